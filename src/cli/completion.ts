@@ -102,7 +102,7 @@ export async function suggest(words: readonly string[]): Promise<Suggestions> {
 
 async function candidates(before: readonly string[], typed: string): Promise<Suggestions> {
   // Whatever is no command of ours goes to the engine, with the flags of `run`.
-  const { run } = await import('./commands/run.ts');
+  const { run } = await import('./commands/run/run.ts');
   const leading = operandsIn(before, run.flags);
   const name = [leading.slice(0, 2).join(' '), leading[0] ?? ''].find((words) => COMMANDS.has(words));
   const command = (await COMMANDS.get(name ?? '')?.()) ?? run;

@@ -15,9 +15,9 @@ import { openProject, ownConfigPath, type Project } from '../project.ts';
 import type { RunRequest, SelectionRequest } from '../request.ts';
 import { type Selection, selectUnits } from '../select/selection.ts';
 import { stacksTakenBy, withStacks } from '../select/stacks.ts';
-import { withFailOn } from './fail-on.ts';
-import { runMany } from './run-many.ts';
-import { runOne } from './run-one.ts';
+import { withFailOn } from './gates/fail-on.ts';
+import { runMany } from './selected/run-many.ts';
+import { runOne } from './selected/run-one.ts';
 
 /** Runs an engine command in the units that the request is for, and resolves to the exit code. */
 export function runUnits(frontEnd: FrontEnd, request: RunRequest): Promise<number> {
@@ -39,7 +39,7 @@ async function selectAndRun(frontEnd: FrontEnd, request: RunRequest, note: Emit)
   const stacks = { ...request.stacks, takes: stacksTakenBy(project.cwd, units) };
   const selection = await withStacks(project, stacks, () => selectUnits(project, units));
   if (!selection.removed?.length && !selection.removals?.length) return runMany(project, request, selection);
-  const { runWithRemoved } = await import('./run-removed.ts');
+  const { runWithRemoved } = await import('./removals/run-removed.ts');
   return runWithRemoved(project, request, selection, destroysRemoved);
 }
 

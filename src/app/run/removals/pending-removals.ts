@@ -1,8 +1,8 @@
 import { mkdirSync } from 'node:fs';
-import type { StateStore } from '../../backends/common/backend-type.ts';
-import { UnitConfig } from '../../config/load/unit.ts';
-import type { State } from '../../engine/state/state.ts';
-import { tombstoneReason } from '../../engine/state/tombstone.ts';
+import type { StateStore } from '../../../backends/common/backend-type.ts';
+import { UnitConfig } from '../../../config/load/unit.ts';
+import type { State } from '../../../engine/state/state.ts';
+import { tombstoneReason } from '../../../engine/state/tombstone.ts';
 import {
   type MovesFile,
   movesFileFor,
@@ -10,21 +10,21 @@ import {
   type RecordedMove,
   type Removal,
   resourceMoves,
-} from '../../graph/moves/moves.ts';
-import { configsOf, linkUnits, type Tree } from '../../graph/tree.ts';
-import { unitEnd } from '../../moves/ends.ts';
-import { partyOf } from '../../moves/party.ts';
-import { pendingMovesOf } from '../../moves/pending.ts';
-import { isKnownDone, isTombstoneOf } from '../../moves/removal.ts';
-import type { Session } from '../../run/unit/session.ts';
-import { remember } from '../../support/memo.ts';
-import { asFailure, Diagnostic, orElse } from '../../support/diagnostic.ts';
-import { relativePath } from '../../support/fs/paths.ts';
-import type { Project } from '../project.ts';
-import { linkLocalState } from '../select/checkout-states.ts';
-import { type Checkout, generateIn, inCheckout, withOriginals } from '../select/checkout.ts';
-import { type LastCommit, lastCommitWith } from '../select/last-commit.ts';
-import { withSession } from '../session.ts';
+} from '../../../graph/moves/moves.ts';
+import { configsOf, linkUnits, type Tree } from '../../../graph/tree.ts';
+import { unitEnd } from '../../../moves/ends.ts';
+import { partyOf } from '../../../moves/party.ts';
+import { pendingMovesOf } from '../../../moves/pending.ts';
+import { isKnownDone, isTombstoneOf } from '../../../moves/removal.ts';
+import type { Session } from '../../../run/unit/session.ts';
+import { remember } from '../../../support/memo.ts';
+import { asFailure, Diagnostic, orElse } from '../../../support/diagnostic.ts';
+import { relativePath } from '../../../support/fs/paths.ts';
+import type { Project } from '../../project.ts';
+import { linkLocalState } from '../../select/checkout-states.ts';
+import { type Checkout, generateIn, inCheckout, withOriginals } from '../../select/checkout.ts';
+import { type LastCommit, lastCommitWith } from '../../select/last-commit.ts';
+import { withSession } from '../../session.ts';
 import { stateOwners } from './removed-units.ts';
 
 export interface PendingRemoval {
@@ -61,7 +61,8 @@ export async function withPendingRemovals<T>(
   for (const removal of await notKnownDone(project, present, removals)) {
     const last = await lastCommitWith(project, removal).catch(asFailure);
     if (!(last instanceof Diagnostic)) found.push({ ...last, removal });
-    else if (!(await (await import('../backend/tombstones.ts')).hasTombstone(project, removal))) throw last;
+    else if (!(await (await import('../../backend/tombstones.ts')).hasTombstone(project, removal)))
+      throw last;
   }
   const byCommit = new Map<string, Found[]>();
   for (const one of found.sort((a, b) => b.age - a.age)) remember(byCommit, one.commit, () => []).push(one);

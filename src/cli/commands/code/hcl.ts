@@ -1,17 +1,17 @@
 import path from 'node:path';
 import { text as readStream } from 'node:stream/consumers';
-import { filesToFormat, formatFile } from '../../app/validate/format.ts';
-import { distinctProblems, findProblems } from '../../app/validate/validate.ts';
-import { formatHcl } from '../../hcl/syntax/format.ts';
-import { formattingDiff } from '../../report/formatting-diff.ts';
-import { diagnosticJson } from '../../report/problem-json.ts';
-import { Diagnostic } from '../../support/diagnostic.ts';
-import { unlessStopped } from '../../support/stoppable.ts';
-import { flag } from '../flags/flag.ts';
-import { unitsRequest } from '../flags/request.ts';
-import { CONFIG_FLAGS, IDLE_QUEUE_FLAGS, SELECTION_FLAGS } from '../flags/tables.ts';
-import { defineCommand, print } from '../terminal/command.ts';
-import { reportFailure } from '../terminal/terminal.ts';
+import { filesToFormat, formatFile } from '../../../app/validate/format.ts';
+import { distinctProblems, findProblems } from '../../../app/validate/validate.ts';
+import { formatHcl } from '../../../hcl/syntax/format.ts';
+import { formattingDiff } from '../../../report/formatting-diff.ts';
+import { diagnosticJson } from '../../../report/problem-json.ts';
+import { Diagnostic } from '../../../support/diagnostic.ts';
+import { unlessStopped } from '../../../support/stoppable.ts';
+import { flag } from '../../flags/flag.ts';
+import { unitsRequest } from '../../flags/request.ts';
+import { CONFIG_FLAGS, IDLE_QUEUE_FLAGS, SELECTION_FLAGS } from '../../flags/tables.ts';
+import { defineCommand, print } from '../../terminal/command.ts';
+import { reportFailure } from '../../terminal/terminal.ts';
 
 export const hclFmt = defineCommand({
   summary: 'Format the .hcl files below this folder',

@@ -1,9 +1,9 @@
-import { isDestructive } from '../../engine/plan/changes.ts';
-import type { Emit, RunEvent } from '../../run/events/events.ts';
-import type { PlanGate } from '../../run/plan/gates.ts';
-import { Diagnostic } from '../../support/diagnostic.ts';
-import type { FrontEnd } from '../front-end.ts';
-import type { RunRequest } from '../request.ts';
+import { isDestructive } from '../../../engine/plan/changes.ts';
+import type { Emit, RunEvent } from '../../../run/events/events.ts';
+import type { PlanGate } from '../../../run/plan/gates.ts';
+import { Diagnostic } from '../../../support/diagnostic.ts';
+import type { FrontEnd } from '../../front-end.ts';
+import type { RunRequest } from '../../request.ts';
 
 /**
  * Runs a plan, and throws if it meets one of the request's `failOn`. A unit that runs alone has no events for its

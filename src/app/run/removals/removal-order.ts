@@ -1,15 +1,15 @@
-import { UnitConfig } from '../../config/load/unit.ts';
-import { isLive } from '../../engine/state/tombstone.ts';
-import { removalsIn } from '../../graph/moves/moves.ts';
-import { reachableFrom, reverseGraph } from '../../graph/order.ts';
-import { findUnits, linkUnits } from '../../graph/tree.ts';
-import { Diagnostic, orElse } from '../../support/diagnostic.ts';
-import { relativePath } from '../../support/fs/paths.ts';
-import type { Project } from '../project.ts';
-import type { RunRequest } from '../request.ts';
-import { inCheckout } from '../select/checkout.ts';
-import { lastCommitWith } from '../select/last-commit.ts';
-import type { Selection } from '../select/selection.ts';
+import { UnitConfig } from '../../../config/load/unit.ts';
+import { isLive } from '../../../engine/state/tombstone.ts';
+import { removalsIn } from '../../../graph/moves/moves.ts';
+import { reachableFrom, reverseGraph } from '../../../graph/order.ts';
+import { findUnits, linkUnits } from '../../../graph/tree.ts';
+import { Diagnostic, orElse } from '../../../support/diagnostic.ts';
+import { relativePath } from '../../../support/fs/paths.ts';
+import type { Project } from '../../project.ts';
+import type { RunRequest } from '../../request.ts';
+import { inCheckout } from '../../select/checkout.ts';
+import { lastCommitWith } from '../../select/last-commit.ts';
+import type { Selection } from '../../select/selection.ts';
 import { type RemovalGroup, withPendingRemovals } from './pending-removals.ts';
 
 /** A filter must not take a removed unit ahead of another that needs its outputs to be destroyed. */

@@ -1,12 +1,12 @@
-import { mergeSummaryFiles } from '../../app/run/merge-summaries.ts';
-import { failOnProblem } from '../../report/review/fail-on.ts';
-import { renderSummary } from '../../report/review/files.ts';
-import { SUMMARY_FORMATS } from '../../report/review/formats.ts';
-import { renderForTerminal } from '../../report/review/terminal.ts';
-import { Diagnostic } from '../../support/diagnostic.ts';
-import { flag } from '../flags/flag.ts';
-import { RUN_FLAGS } from '../flags/tables.ts';
-import { defineCommand, print } from '../terminal/command.ts';
+import { mergeSummaryFiles } from '../../../app/run/merge-summaries.ts';
+import { failOnProblem } from '../../../report/review/fail-on.ts';
+import { renderSummary } from '../../../report/review/files.ts';
+import { SUMMARY_FORMATS } from '../../../report/review/formats.ts';
+import { renderForTerminal } from '../../../report/review/terminal.ts';
+import { Diagnostic } from '../../../support/diagnostic.ts';
+import { flag } from '../../flags/flag.ts';
+import { RUN_FLAGS } from '../../flags/tables.ts';
+import { defineCommand, print } from '../../terminal/command.ts';
 
 export const reportMerge = defineCommand({
   summary: 'Join the JSON summaries of shards or CI jobs into one',

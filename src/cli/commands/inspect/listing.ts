@@ -1,16 +1,16 @@
-import { listComponents, type Listing } from '../../app/inspect/listing.ts';
-import { renderGraph } from '../../report/graph/render.ts';
+import { listComponents, type Listing } from '../../../app/inspect/listing.ts';
+import { renderGraph } from '../../../report/graph/render.ts';
 import {
   renderColumns,
   renderDependentTree,
   renderFolderTree,
   renderLong,
   renderPaths,
-} from '../../report/listing.ts';
-import { flag } from '../flags/flag.ts';
-import { listingRequest } from '../flags/request.ts';
-import { LISTING_FLAGS } from '../flags/tables.ts';
-import { defineCommand, print, printJson } from '../terminal/command.ts';
+} from '../../../report/listing.ts';
+import { flag } from '../../flags/flag.ts';
+import { listingRequest } from '../../flags/request.ts';
+import { LISTING_FLAGS } from '../../flags/tables.ts';
+import { defineCommand, print, printJson } from '../../terminal/command.ts';
 
 export const find = defineCommand({
   summary: 'Print the units and stacks below this folder, for scripts',

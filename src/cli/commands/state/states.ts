@@ -1,15 +1,15 @@
-import type { Answer } from '../../app/estate/each-state.ts';
-import { findLocks, type StateLock } from '../../app/estate/locks.ts';
-import { findResources } from '../../app/estate/resources.ts';
-import { aligned } from '../../report/columns.ts';
-import { abridge, count, printable } from '../../report/text.ts';
-import { Diagnostic } from '../../support/diagnostic.ts';
-import { HIDDEN } from '../../support/secrets/secrets.ts';
-import { flag } from '../flags/flag.ts';
-import { unitsRequest } from '../flags/request.ts';
-import { CONFIG_FLAGS, SELECTION_FLAGS } from '../flags/tables.ts';
-import { defineCommand, print, printJson } from '../terminal/command.ts';
-import type { Terminal } from '../terminal/terminal.ts';
+import type { Answer } from '../../../app/estate/each-state.ts';
+import { findLocks, type StateLock } from '../../../app/estate/locks.ts';
+import { findResources } from '../../../app/estate/resources.ts';
+import { aligned } from '../../../report/columns.ts';
+import { abridge, count, printable } from '../../../report/text.ts';
+import { Diagnostic } from '../../../support/diagnostic.ts';
+import { HIDDEN } from '../../../support/secrets/secrets.ts';
+import { flag } from '../../flags/flag.ts';
+import { unitsRequest } from '../../flags/request.ts';
+import { CONFIG_FLAGS, SELECTION_FLAGS } from '../../flags/tables.ts';
+import { defineCommand, print, printJson } from '../../terminal/command.ts';
+import type { Terminal } from '../../terminal/terminal.ts';
 
 const FLAGS = {
   format: flag.choice(['text', 'json'], 'The format', { env: [] }),

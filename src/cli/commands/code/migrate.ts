@@ -1,11 +1,11 @@
-import { undo } from '../../migrate/apply/undo.ts';
-import { exclusively, migrate as run } from '../../migrate/migrate.ts';
-import { Incomplete } from '../../migrate/model/refusals.ts';
-import { Diagnostic } from '../../support/diagnostic.ts';
-import { realPath } from '../../support/fs/files.ts';
-import { flag } from '../flags/flag.ts';
-import { CONFIG_FLAGS } from '../flags/tables.ts';
-import { defineCommand, print } from '../terminal/command.ts';
+import { undo } from '../../../migrate/apply/undo.ts';
+import { exclusively, migrate as run } from '../../../migrate/migrate.ts';
+import { Incomplete } from '../../../migrate/model/refusals.ts';
+import { Diagnostic } from '../../../support/diagnostic.ts';
+import { realPath } from '../../../support/fs/files.ts';
+import { flag } from '../../flags/flag.ts';
+import { CONFIG_FLAGS } from '../../flags/tables.ts';
+import { defineCommand, print } from '../../terminal/command.ts';
 
 /** No variable that happens to be set may decide to rewrite a repository. */
 const TYPED = { env: [] };

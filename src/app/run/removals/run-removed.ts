@@ -1,16 +1,16 @@
-import type { GitTest } from '../../graph/filter/parse.ts';
-import type { Emit, Fate } from '../../run/events/events.ts';
-import { Diagnostic } from '../../support/diagnostic.ts';
-import { relativePath } from '../../support/fs/paths.ts';
-import type { Project } from '../project.ts';
-import type { RunRequest } from '../request.ts';
-import { inCheckout } from '../select/checkout.ts';
-import type { Selection } from '../select/selection.ts';
+import type { GitTest } from '../../../graph/filter/parse.ts';
+import type { Emit, Fate } from '../../../run/events/events.ts';
+import { Diagnostic } from '../../../support/diagnostic.ts';
+import { relativePath } from '../../../support/fs/paths.ts';
+import type { Project } from '../../project.ts';
+import type { RunRequest } from '../../request.ts';
+import { inCheckout } from '../../select/checkout.ts';
+import type { Selection } from '../../select/selection.ts';
 import { type RemovalGroup, withPendingRemovals } from './pending-removals.ts';
 import { isTurnOfShard, refuseIfStillNeeded, refuseIfUsedLater } from './removal-order.ts';
 import { selectRemoved, trulyRemoved } from './removed-units.ts';
 import { type Batch, runInCheckouts } from './run-in-checkouts.ts';
-import { runMany } from './run-many.ts';
+import { runMany } from '../selected/run-many.ts';
 import { runRemovals } from './run-removals.ts';
 
 /** With any of these, a run is for something else than bringing whole units up to date. */

@@ -1,12 +1,12 @@
-import { failOnProblem } from '../../report/review/fail-on.ts';
-import { summaryOf, type UnitSummary } from '../../report/review/summary.ts';
-import { RunRecord } from '../../report/run/record.ts';
-import { abridge } from '../../report/text.ts';
-import type { RunEvent } from '../../run/events/events.ts';
-import { Diagnostic } from '../../support/diagnostic.ts';
-import { relativePath } from '../../support/fs/paths.ts';
-import type { FrontEnd } from '../front-end.ts';
-import type { RunRequest } from '../request.ts';
+import { failOnProblem } from '../../../report/review/fail-on.ts';
+import { summaryOf, type UnitSummary } from '../../../report/review/summary.ts';
+import { RunRecord } from '../../../report/run/record.ts';
+import { abridge } from '../../../report/text.ts';
+import type { RunEvent } from '../../../run/events/events.ts';
+import { Diagnostic } from '../../../support/diagnostic.ts';
+import { relativePath } from '../../../support/fs/paths.ts';
+import type { FrontEnd } from '../../front-end.ts';
+import type { RunRequest } from '../../request.ts';
 
 /** Throws if the plans of a finished run meet one of the request's `failOn`, or a review's have a broken unit. */
 export function checkPlans(

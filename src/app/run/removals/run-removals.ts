@@ -1,20 +1,20 @@
 import path from 'node:path';
-import { countChanges } from '../../engine/plan/changes.ts';
-import { isLive } from '../../engine/state/tombstone.ts';
-import { levels, reverseGraph } from '../../graph/order.ts';
-import type { Entries } from '../../hcl/values/value.ts';
-import { leaveTombstone, submitForgetting } from '../../moves/removal.ts';
-import { outcomeOf } from '../../run/all/run-all.ts';
-import { type Emit, exitCodeOf, type Outcome } from '../../run/events/events.ts';
-import type { Session } from '../../run/unit/session.ts';
-import { Diagnostic } from '../../support/diagnostic.ts';
-import { settle } from '../../support/suspend.ts';
-import type { Project } from '../project.ts';
-import type { RunRequest } from '../request.ts';
-import { withSession } from '../session.ts';
+import { countChanges } from '../../../engine/plan/changes.ts';
+import { isLive } from '../../../engine/state/tombstone.ts';
+import { levels, reverseGraph } from '../../../graph/order.ts';
+import type { Entries } from '../../../hcl/values/value.ts';
+import { leaveTombstone, submitForgetting } from '../../../moves/removal.ts';
+import { outcomeOf } from '../../../run/all/run-all.ts';
+import { type Emit, exitCodeOf, type Outcome } from '../../../run/events/events.ts';
+import type { Session } from '../../../run/unit/session.ts';
+import { Diagnostic } from '../../../support/diagnostic.ts';
+import { settle } from '../../../support/suspend.ts';
+import type { Project } from '../../project.ts';
+import type { RunRequest } from '../../request.ts';
+import { withSession } from '../../session.ts';
 import type { PendingRemoval, RemovalGroup } from './pending-removals.ts';
-import { runMany } from './run-many.ts';
-import { planOptionsOf } from './safeguards.ts';
+import { runMany } from '../selected/run-many.ts';
+import { planOptionsOf } from '../selected/safeguards.ts';
 
 /** What the run of the remaining units hands on. */
 export interface RemovalRun {

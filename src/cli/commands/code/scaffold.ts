@@ -1,9 +1,9 @@
-import { noTemplates, scaffold as writeScaffold } from '../../app/scaffold/scaffold.ts';
-import { Diagnostic } from '../../support/diagnostic.ts';
-import { relativePath } from '../../support/fs/paths.ts';
-import { flag } from '../flags/flag.ts';
-import { CONFIG_FLAGS } from '../flags/tables.ts';
-import { defineCommand } from '../terminal/command.ts';
+import { noTemplates, scaffold as writeScaffold } from '../../../app/scaffold/scaffold.ts';
+import { Diagnostic } from '../../../support/diagnostic.ts';
+import { relativePath } from '../../../support/fs/paths.ts';
+import { flag } from '../../flags/flag.ts';
+import { CONFIG_FLAGS } from '../../flags/tables.ts';
+import { defineCommand } from '../../terminal/command.ts';
 
 export const scaffold = defineCommand({
   summary: 'Write a unit for a module, or copy a unit or a stack, into this folder',

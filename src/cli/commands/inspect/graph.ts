@@ -1,10 +1,10 @@
-import { dependencyGraph, unitGroups } from '../../app/inspect/graph.ts';
-import { GRAPH_FORMATS, renderGraph } from '../../report/graph/render.ts';
-import { Diagnostic } from '../../support/diagnostic.ts';
-import { flag } from '../flags/flag.ts';
-import { unitsRequest } from '../flags/request.ts';
-import { CONFIG_FLAGS, SELECTION_FLAGS } from '../flags/tables.ts';
-import { type Command, defineCommand, print, printJson } from '../terminal/command.ts';
+import { dependencyGraph, unitGroups } from '../../../app/inspect/graph.ts';
+import { GRAPH_FORMATS, renderGraph } from '../../../report/graph/render.ts';
+import { Diagnostic } from '../../../support/diagnostic.ts';
+import { flag } from '../../flags/flag.ts';
+import { unitsRequest } from '../../flags/request.ts';
+import { CONFIG_FLAGS, SELECTION_FLAGS } from '../../flags/tables.ts';
+import { type Command, defineCommand, print, printJson } from '../../terminal/command.ts';
 
 const graphCommand = (name: string, summary: string): Command =>
   defineCommand({

@@ -1,18 +1,18 @@
 import { availableParallelism, totalmem } from 'node:os';
 import path from 'node:path';
-import type { EngineCommand } from '../../engine/command/command.ts';
-import { levels, reverseGraph } from '../../graph/order.ts';
-import { configsOf, edgeProblems } from '../../graph/tree.ts';
-import { count } from '../../report/text.ts';
-import { journalOf, runAll, type RunAllOptions } from '../../run/all/run-all.ts';
-import { surveyRun } from '../../run/all/survey.ts';
-import { exitCodeOf } from '../../run/events/events.ts';
-import { Diagnostic } from '../../support/diagnostic.ts';
-import { relativePath } from '../../support/fs/paths.ts';
-import type { FrontEnd } from '../front-end.ts';
-import { type Project, reportCycles } from '../project.ts';
-import type { RunRequest } from '../request.ts';
-import { noteExternalUnits, type Selection } from '../select/selection.ts';
+import type { EngineCommand } from '../../../engine/command/command.ts';
+import { levels, reverseGraph } from '../../../graph/order.ts';
+import { configsOf, edgeProblems } from '../../../graph/tree.ts';
+import { count } from '../../../report/text.ts';
+import { journalOf, runAll, type RunAllOptions } from '../../../run/all/run-all.ts';
+import { surveyRun } from '../../../run/all/survey.ts';
+import { exitCodeOf } from '../../../run/events/events.ts';
+import { Diagnostic } from '../../../support/diagnostic.ts';
+import { relativePath } from '../../../support/fs/paths.ts';
+import type { FrontEnd } from '../../front-end.ts';
+import { type Project, reportCycles } from '../../project.ts';
+import type { RunRequest } from '../../request.ts';
+import { noteExternalUnits, type Selection } from '../../select/selection.ts';
 import { checkSafeguards, planOptionsOf, withRunSession } from './safeguards.ts';
 
 /** An engine with a large provider. */

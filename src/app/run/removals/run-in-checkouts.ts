@@ -1,18 +1,18 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
 import path from 'node:path';
-import { typedCommand } from '../../engine/command/typed.ts';
-import { keepOrPrintState } from '../../run/calls/unsaved-watch.ts';
-import type { Emit, Fate, Outcome } from '../../run/events/events.ts';
-import type { PlanGate } from '../../run/plan/gates.ts';
-import { ignoreFsErrors, isFile, readText } from '../../support/fs/files.ts';
-import { relativePath } from '../../support/fs/paths.ts';
-import { holdsWholeState, UNSAVED_FILE } from '../../workdir/states/unsaved.ts';
-import type { FrontEnd } from '../front-end.ts';
-import type { Project } from '../project.ts';
-import type { RunRequest } from '../request.ts';
-import { type Checkout, originalPlan, withOriginals } from '../select/checkout.ts';
-import type { Selection } from '../select/selection.ts';
-import { runMany } from './run-many.ts';
+import { typedCommand } from '../../../engine/command/typed.ts';
+import { keepOrPrintState } from '../../../run/calls/unsaved-watch.ts';
+import type { Emit, Fate, Outcome } from '../../../run/events/events.ts';
+import type { PlanGate } from '../../../run/plan/gates.ts';
+import { ignoreFsErrors, isFile, readText } from '../../../support/fs/files.ts';
+import { relativePath } from '../../../support/fs/paths.ts';
+import { holdsWholeState, UNSAVED_FILE } from '../../../workdir/states/unsaved.ts';
+import type { FrontEnd } from '../../front-end.ts';
+import type { Project } from '../../project.ts';
+import type { RunRequest } from '../../request.ts';
+import { type Checkout, originalPlan, withOriginals } from '../../select/checkout.ts';
+import type { Selection } from '../../select/selection.ts';
+import { runMany } from '../selected/run-many.ts';
 import type { RemovalRun } from './run-removals.ts';
 
 /** Removed units that run in one checkout of an old commit. */

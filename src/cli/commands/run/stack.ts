@@ -1,17 +1,17 @@
-import { stackOutputs } from '../../app/inspect/stack-outputs.ts';
-import { generateStacks } from '../../app/select/stacks.ts';
-import { entriesOf } from '../../config/schema/setting.ts';
-import { formatHcl } from '../../hcl/syntax/format.ts';
-import { attributeLines, toHcl } from '../../hcl/syntax/write.ts';
-import { type Entries, isMapping, type Value } from '../../hcl/values/value.ts';
-import { indentedJson } from '../../report/values/text.ts';
-import { Diagnostic } from '../../support/diagnostic.ts';
-import { relativePath } from '../../support/fs/paths.ts';
-import { cleanStacks } from '../../workdir/stacks/clean.ts';
-import { flag } from '../flags/flag.ts';
-import { unitsRequest } from '../flags/request.ts';
-import { CONFIG_FLAGS, STACK_FILTER_FLAGS, STACK_FLAGS } from '../flags/tables.ts';
-import { defineCommand, print } from '../terminal/command.ts';
+import { stackOutputs } from '../../../app/inspect/stack-outputs.ts';
+import { generateStacks } from '../../../app/select/stacks.ts';
+import { entriesOf } from '../../../config/schema/setting.ts';
+import { formatHcl } from '../../../hcl/syntax/format.ts';
+import { attributeLines, toHcl } from '../../../hcl/syntax/write.ts';
+import { type Entries, isMapping, type Value } from '../../../hcl/values/value.ts';
+import { indentedJson } from '../../../report/values/text.ts';
+import { Diagnostic } from '../../../support/diagnostic.ts';
+import { relativePath } from '../../../support/fs/paths.ts';
+import { cleanStacks } from '../../../workdir/stacks/clean.ts';
+import { flag } from '../../flags/flag.ts';
+import { unitsRequest } from '../../flags/request.ts';
+import { CONFIG_FLAGS, STACK_FILTER_FLAGS, STACK_FLAGS } from '../../flags/tables.ts';
+import { defineCommand, print } from '../../terminal/command.ts';
 
 export const stackGenerate = defineCommand({
   summary: 'Write the units that the stack files below this folder declare',

@@ -1,25 +1,25 @@
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { createLoader } from '../../config/create-loader.ts';
-import type { UnitConfig } from '../../config/load/unit.ts';
-import { STACK_FOLDER } from '../../config/schema/stack-schema.ts';
-import type { EngineCommand } from '../../engine/command/command.ts';
-import { reachableFrom, reverseGraph } from '../../graph/order.ts';
-import { findStacks, findUnits, linkUnits, type Tree } from '../../graph/tree.ts';
-import type { PlanGate, PlanOptions } from '../../run/plan/gates.ts';
-import { resourcesOf } from '../../run/unit/inspect.ts';
-import type { Session } from '../../run/unit/session.ts';
-import type { Environment } from '../../support/environment.ts';
-import { homeFolder } from '../../support/fs/home.ts';
-import { ancestorsOf, isWithin, relativePath } from '../../support/fs/paths.ts';
-import { repositoryRoot } from '../../support/fs/repository.ts';
-import { sharedStates } from '../../workdir/states/shared.ts';
-import { type FrontEnd, warning } from '../front-end.ts';
-import type { Project } from '../project.ts';
-import type { RunRequest } from '../request.ts';
-import { discoverUnits } from '../select/discover.ts';
-import { withSession } from '../session.ts';
-import { DESTROY_GATE } from './fail-on.ts';
+import { createLoader } from '../../../config/create-loader.ts';
+import type { UnitConfig } from '../../../config/load/unit.ts';
+import { STACK_FOLDER } from '../../../config/schema/stack-schema.ts';
+import type { EngineCommand } from '../../../engine/command/command.ts';
+import { reachableFrom, reverseGraph } from '../../../graph/order.ts';
+import { findStacks, findUnits, linkUnits, type Tree } from '../../../graph/tree.ts';
+import type { PlanGate, PlanOptions } from '../../../run/plan/gates.ts';
+import { resourcesOf } from '../../../run/unit/inspect.ts';
+import type { Session } from '../../../run/unit/session.ts';
+import type { Environment } from '../../../support/environment.ts';
+import { homeFolder } from '../../../support/fs/home.ts';
+import { ancestorsOf, isWithin, relativePath } from '../../../support/fs/paths.ts';
+import { repositoryRoot } from '../../../support/fs/repository.ts';
+import { sharedStates } from '../../../workdir/states/shared.ts';
+import { type FrontEnd, warning } from '../../front-end.ts';
+import type { Project } from '../../project.ts';
+import type { RunRequest } from '../../request.ts';
+import { discoverUnits } from '../../select/discover.ts';
+import { withSession } from '../../session.ts';
+import { DESTROY_GATE } from '../gates/fail-on.ts';
 
 interface GuardedRun {
   readonly command: EngineCommand;
@@ -114,8 +114,8 @@ async function declaredTree(
   if (!root || !other || findStacks(other.loader, root).length === 0) return linkUnits(others);
   const { context } = other;
   const loader = createLoader(other.loader.options);
-  const { LOCAL_SOURCES } = await import('../select/templates.ts');
-  const { expandStacks } = await import('../../workdir/stacks/generate.ts');
+  const { LOCAL_SOURCES } = await import('../../select/templates.ts');
+  const { expandStacks } = await import('../../../workdir/stacks/generate.ts');
   const ignore = (): void => undefined;
   await expandStacks({ loader, context, root, fetcher: LOCAL_SOURCES, inMemory: true, onFailure: ignore });
   const declared = await discoverUnits({ ...project, loader, context, log: ignore }, root);
@@ -150,7 +150,7 @@ export async function planOptionsOf(
   const gates: PlanGate[] = [];
   if (policy.length + policyCommand.length > 0) {
     if (command.is('hasPlan')) {
-      const { policyGate } = await import('../../run/policy/gate.ts');
+      const { policyGate } = await import('../../../run/policy/gate.ts');
       gates.push(policyGate({ policy, policyCommand }, policyHome));
     } else if (command.is('writesState'))
       frontEnd.log('warn', `No policy is checked: ${command.name} gives no plan to check.`);

@@ -1,11 +1,11 @@
-import { migrateState } from '../../app/backend/migrate.ts';
-import { findOrphans } from '../../app/backend/orphans.ts';
-import { bootstrapBackends, deleteStates } from '../../app/backend/storage.ts';
-import { Diagnostic } from '../../support/diagnostic.ts';
-import { flag } from '../flags/flag.ts';
-import { projectRequest, unitsRequest } from '../flags/request.ts';
-import { CONFIG_FLAGS, EACH_UNIT_FLAGS, RUN_FLAGS } from '../flags/tables.ts';
-import { defineCommand, print, printJson } from '../terminal/command.ts';
+import { migrateState } from '../../../app/backend/migrate.ts';
+import { findOrphans } from '../../../app/backend/orphans.ts';
+import { bootstrapBackends, deleteStates } from '../../../app/backend/storage.ts';
+import { Diagnostic } from '../../../support/diagnostic.ts';
+import { flag } from '../../flags/flag.ts';
+import { projectRequest, unitsRequest } from '../../flags/request.ts';
+import { CONFIG_FLAGS, EACH_UNIT_FLAGS, RUN_FLAGS } from '../../flags/tables.ts';
+import { defineCommand, print, printJson } from '../../terminal/command.ts';
 
 const FLAGS = { ...EACH_UNIT_FLAGS, failFast: RUN_FLAGS.failFast };
 

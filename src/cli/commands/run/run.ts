@@ -1,12 +1,12 @@
-import type { RunRequest } from '../../app/request.ts';
-import { withReview } from '../../app/run/review.ts';
-import { execInUnit } from '../../app/run/run-one.ts';
-import { checkDrift, driftCommand, mergeOutputs, runUnits } from '../../app/run/run-units.ts';
-import { typedCommand } from '../../engine/command/typed.ts';
-import { checkSummaryFiles } from '../../report/review/formats.ts';
-import { Diagnostic } from '../../support/diagnostic.ts';
-import { flag, type OptionsOf } from '../flags/flag.ts';
-import { projectRequest, runReporting, runRequest } from '../flags/request.ts';
+import type { RunRequest } from '../../../app/request.ts';
+import { withReview } from '../../../app/run/review.ts';
+import { execInUnit } from '../../../app/run/selected/run-one.ts';
+import { checkDrift, driftCommand, mergeOutputs, runUnits } from '../../../app/run/run-units.ts';
+import { typedCommand } from '../../../engine/command/typed.ts';
+import { checkSummaryFiles } from '../../../report/review/formats.ts';
+import { Diagnostic } from '../../../support/diagnostic.ts';
+import { flag, type OptionsOf } from '../../flags/flag.ts';
+import { projectRequest, runReporting, runRequest } from '../../flags/request.ts';
 import {
   CONFIG_FLAGS,
   type GlobalOptions,
@@ -14,9 +14,9 @@ import {
   RUN_FLAGS,
   SELECTION_FLAGS,
   STACK_FLAGS,
-} from '../flags/tables.ts';
-import { defineCommand, print } from '../terminal/command.ts';
-import { type Terminal, withTerminal } from '../terminal/terminal.ts';
+} from '../../flags/tables.ts';
+import { defineCommand, print } from '../../terminal/command.ts';
+import { type Terminal, withTerminal } from '../../terminal/terminal.ts';
 
 export const run = defineCommand({
   summary: 'Run an engine command in this unit, or with --all in every unit',
@@ -78,7 +78,7 @@ function start(options: Options, request: RunRequest): Promise<number> {
         '--changes-only works only on run-all plan, apply and destroy, without --no-auto-approve',
       );
     if (isHeld) {
-      const { heldToFiles } = await import('../../app/run/reviewed.ts');
+      const { heldToFiles } = await import('../../../app/run/reviewed.ts');
       return runUnits(terminal, await heldToFiles(terminal, request, options.reviewed));
     }
     if (!options.merge) return runUnits(terminal, request);

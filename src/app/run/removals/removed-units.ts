@@ -1,16 +1,16 @@
 import path from 'node:path';
-import type { UnitConfig } from '../../config/load/unit.ts';
-import { mergeBase } from '../../graph/filter/git.ts';
-import type { GitTest } from '../../graph/filter/parse.ts';
-import { findUnits, linkUnits, type Tree } from '../../graph/tree.ts';
-import { Diagnostic, orElse } from '../../support/diagnostic.ts';
-import { isWithin, relativePath } from '../../support/fs/paths.ts';
-import { git } from '../../support/process/git.ts';
-import { stateAddressOf, type UnitState } from '../../workdir/states/address.ts';
-import type { Project } from '../project.ts';
-import { type Checkout, generateIn, inCheckout } from '../select/checkout.ts';
-import type { Selection } from '../select/selection.ts';
-import { surroundingUnits } from './safeguards.ts';
+import type { UnitConfig } from '../../../config/load/unit.ts';
+import { mergeBase } from '../../../graph/filter/git.ts';
+import type { GitTest } from '../../../graph/filter/parse.ts';
+import { findUnits, linkUnits, type Tree } from '../../../graph/tree.ts';
+import { Diagnostic, orElse } from '../../../support/diagnostic.ts';
+import { isWithin, relativePath } from '../../../support/fs/paths.ts';
+import { git } from '../../../support/process/git.ts';
+import { stateAddressOf, type UnitState } from '../../../workdir/states/address.ts';
+import type { Project } from '../../project.ts';
+import { type Checkout, generateIn, inCheckout } from '../../select/checkout.ts';
+import type { Selection } from '../../select/selection.ts';
+import { surroundingUnits } from '../selected/safeguards.ts';
 
 const BY_HAND =
   'Run destroy in it from a commit that has it. To run the other units, leave out --filter-allow-destroy.';

@@ -1,12 +1,12 @@
-import { promoteVersions } from '../../app/versions/promote.ts';
-import { listVersions } from '../../app/versions/versions.ts';
-import { abridge, count } from '../../report/text.ts';
-import { renderPromotion } from '../../report/values/promotion.ts';
-import { renderVersions } from '../../report/values/versions.ts';
-import { flag } from '../flags/flag.ts';
-import { unitsRequest } from '../flags/request.ts';
-import { CONFIG_FLAGS, SELECTION_FLAGS } from '../flags/tables.ts';
-import { defineCommand, print, printJson } from '../terminal/command.ts';
+import { promoteVersions } from '../../../app/versions/promote.ts';
+import { listVersions } from '../../../app/versions/versions.ts';
+import { abridge, count } from '../../../report/text.ts';
+import { renderPromotion } from '../../../report/values/promotion.ts';
+import { renderVersions } from '../../../report/values/versions.ts';
+import { flag } from '../../flags/flag.ts';
+import { unitsRequest } from '../../flags/request.ts';
+import { CONFIG_FLAGS, SELECTION_FLAGS } from '../../flags/tables.ts';
+import { defineCommand, print, printJson } from '../../terminal/command.ts';
 
 const FLAGS = {
   format: flag.choice(['table', 'json'], 'The format, by default table', { env: [] }),

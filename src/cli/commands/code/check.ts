@@ -1,12 +1,12 @@
-import { type CheckRequest, checkUnits } from '../../app/check/check.ts';
-import { sourceCacheOf } from '../../check/code/source-cache.ts';
-import { FINDING_FORMATS, type FindingFormat, renderFindings } from '../../report/check/findings.ts';
-import { portabilityLine } from '../../report/check/portability.ts';
-import { flag } from '../flags/flag.ts';
-import { unitsRequest } from '../flags/request.ts';
-import { CONFIG_FLAGS, RUN_FLAGS, SELECTION_FLAGS } from '../flags/tables.ts';
-import { defineCommand, print } from '../terminal/command.ts';
-import type { Terminal } from '../terminal/terminal.ts';
+import { type CheckRequest, checkUnits } from '../../../app/check/check.ts';
+import { sourceCacheOf } from '../../../check/code/source-cache.ts';
+import { FINDING_FORMATS, type FindingFormat, renderFindings } from '../../../report/check/findings.ts';
+import { portabilityLine } from '../../../report/check/portability.ts';
+import { flag } from '../../flags/flag.ts';
+import { unitsRequest } from '../../flags/request.ts';
+import { CONFIG_FLAGS, RUN_FLAGS, SELECTION_FLAGS } from '../../flags/tables.ts';
+import { defineCommand, print } from '../../terminal/command.ts';
+import type { Terminal } from '../../terminal/terminal.ts';
 
 export const check = defineCommand({
   summary: "Hold the units below this folder against their modules and each other's outputs",

@@ -1,28 +1,28 @@
 import { appendFileSync } from 'node:fs';
 import path from 'node:path';
-import { jobCommand, performJob } from '../../app/ci/jobs.ts';
-import { pipelineFile, pipelineRequest, readSetup } from '../../app/ci/pipeline.ts';
-import { shardOfPipeline } from '../../app/ci/stages.ts';
-import type { RunRequest } from '../../app/request.ts';
-import { EngineCommand } from '../../engine/command/command.ts';
-import { isJobCheckout, trustingCheckout } from '../../pipelines/checkout.ts';
-import { githubHost } from '../../pipelines/hosts/github.ts';
-import { gitlabHost } from '../../pipelines/hosts/gitlab.ts';
+import { jobCommand, performJob } from '../../../app/ci/jobs.ts';
+import { pipelineFile, pipelineRequest, readSetup } from '../../../app/ci/pipeline.ts';
+import { shardOfPipeline } from '../../../app/ci/stages.ts';
+import type { RunRequest } from '../../../app/request.ts';
+import { EngineCommand } from '../../../engine/command/command.ts';
+import { isJobCheckout, trustingCheckout } from '../../../pipelines/checkout.ts';
+import { githubHost } from '../../../pipelines/hosts/github.ts';
+import { gitlabHost } from '../../../pipelines/hosts/gitlab.ts';
 import {
   type CiSetup,
   planVariables,
   SUMMARY_FOLDER,
   summaryName,
   type System,
-} from '../../pipelines/pipeline.ts';
-import { Diagnostic } from '../../support/diagnostic.ts';
-import { isFile, readText } from '../../support/fs/files.ts';
-import { flag, readSwitch } from '../flags/flag.ts';
-import { runReporting, runRequest } from '../flags/request.ts';
-import { RUN_COMMAND_FLAGS } from '../flags/tables.ts';
-import { type Command, defineCommand, print } from '../terminal/command.ts';
-import { type Terminal, withTerminal } from '../terminal/terminal.ts';
-import { runCheck } from './check.ts';
+} from '../../../pipelines/pipeline.ts';
+import { Diagnostic } from '../../../support/diagnostic.ts';
+import { isFile, readText } from '../../../support/fs/files.ts';
+import { flag, readSwitch } from '../../flags/flag.ts';
+import { runReporting, runRequest } from '../../flags/request.ts';
+import { RUN_COMMAND_FLAGS } from '../../flags/tables.ts';
+import { type Command, defineCommand, print } from '../../terminal/command.ts';
+import { type Terminal, withTerminal } from '../../terminal/terminal.ts';
+import { runCheck } from '../code/check.ts';
 
 const SUMMARIES: Record<System, string> = {
   github: 'Print a GitHub Actions workflow that plans, applies in order and looks for drift',

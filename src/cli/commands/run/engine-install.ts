@@ -1,7 +1,7 @@
-import { installEngine } from '../../engine/install.ts';
-import { PINNED_VERSION } from '../../engine/locate.ts';
-import { flag } from '../flags/flag.ts';
-import { defineCommand, print } from '../terminal/command.ts';
+import { installEngine } from '../../../engine/install.ts';
+import { PINNED_VERSION } from '../../../engine/locate.ts';
+import { flag } from '../../flags/flag.ts';
+import { defineCommand, print } from '../../terminal/command.ts';
 
 export const engineInstall = defineCommand({
   summary: `Fetch OpenTofu ${PINNED_VERSION} for this user, and check its SHA-256`,

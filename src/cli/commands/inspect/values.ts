@@ -1,15 +1,15 @@
 import path from 'node:path';
-import { describeUnits, renderConfigs } from '../../app/inspect/resolve.ts';
-import { compareFolders, explainValues } from '../../app/inspect/values.ts';
-import { parsePath } from '../../config/origins/explanation.ts';
-import { count } from '../../report/text.ts';
-import { differsByName, onlyAt, renderDifferences } from '../../report/values/comparison.ts';
-import { renderExplanations } from '../../report/values/explanation.ts';
-import { Diagnostic } from '../../support/diagnostic.ts';
-import { flag } from '../flags/flag.ts';
-import { projectRequest, unitsRequest } from '../flags/request.ts';
-import { CONFIG_FLAGS, EACH_UNIT_FLAGS } from '../flags/tables.ts';
-import { defineCommand, print, printJson } from '../terminal/command.ts';
+import { describeUnits, renderConfigs } from '../../../app/inspect/resolve.ts';
+import { compareFolders, explainValues } from '../../../app/inspect/values.ts';
+import { parsePath } from '../../../config/origins/explanation.ts';
+import { count } from '../../../report/text.ts';
+import { differsByName, onlyAt, renderDifferences } from '../../../report/values/comparison.ts';
+import { renderExplanations } from '../../../report/values/explanation.ts';
+import { Diagnostic } from '../../../support/diagnostic.ts';
+import { flag } from '../../flags/flag.ts';
+import { projectRequest, unitsRequest } from '../../flags/request.ts';
+import { CONFIG_FLAGS, EACH_UNIT_FLAGS } from '../../flags/tables.ts';
+import { defineCommand, print, printJson } from '../../terminal/command.ts';
 
 export const render = defineCommand({
   summary: "Print this unit's config with includes merged and every value resolved",

@@ -1,7 +1,7 @@
-import { flag } from '../flags/flag.ts';
-import { projectRequest } from '../flags/request.ts';
-import { CONFIG_FLAGS } from '../flags/tables.ts';
-import { defineCommand } from '../terminal/command.ts';
+import { flag } from '../../flags/flag.ts';
+import { projectRequest } from '../../flags/request.ts';
+import { CONFIG_FLAGS } from '../../flags/tables.ts';
+import { defineCommand } from '../../terminal/command.ts';
 
 export const lsp = defineCommand({
   summary: 'Serve an editor as a language server, on standard input and output',
@@ -20,7 +20,7 @@ export const lsp = defineCommand({
   start: async (options) => {
     const [{ createConnection }, { serve }] = await Promise.all([
       import('vscode-languageserver/node'),
-      import('../../lsp/server.ts'),
+      import('../../../lsp/server.ts'),
     ]);
     serve(createConnection(process.stdin, process.stdout), process.env, projectRequest(options));
     // The connection ends the process, with the exit code that the protocol asks for.

@@ -1,13 +1,13 @@
 import path from 'node:path';
-import { moveFolder } from '../../app/refactor/move-folder.ts';
-import { moveResource } from '../../app/refactor/move-resource.ts';
-import { removeUnit } from '../../app/refactor/remove.ts';
-import { Diagnostic } from '../../support/diagnostic.ts';
-import { isDirectory } from '../../support/fs/files.ts';
-import { flag } from '../flags/flag.ts';
-import { projectRequest } from '../flags/request.ts';
-import { CONFIG_FLAGS } from '../flags/tables.ts';
-import { defineCommand } from '../terminal/command.ts';
+import { moveFolder } from '../../../app/refactor/move-folder.ts';
+import { moveResource } from '../../../app/refactor/move-resource.ts';
+import { removeUnit } from '../../../app/refactor/remove.ts';
+import { Diagnostic } from '../../../support/diagnostic.ts';
+import { isDirectory } from '../../../support/fs/files.ts';
+import { flag } from '../../flags/flag.ts';
+import { projectRequest } from '../../flags/request.ts';
+import { CONFIG_FLAGS } from '../../flags/tables.ts';
+import { defineCommand } from '../../terminal/command.ts';
 
 const RESOURCE_EXAMPLE = 'terrafold mv db:aws_sqs_queue.jobs api:aws_sqs_queue.jobs';
 
