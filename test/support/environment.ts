@@ -1,4 +1,4 @@
-import { mkdtempSync } from 'node:fs';
+import { mkdtempSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { inject } from 'vitest';
 
@@ -12,8 +12,17 @@ export function temporaryFolder() {
   return mkdtempSync(path.join(rig.scratch, 't'));
 }
 
-/** A whole environment with none of the user's settings or credentials, which leads to no outside host. */
+/** For an engine's CLI configuration: the public registries offer nothing, so it does not look them up. */
+export const NO_PUBLIC_REGISTRY = ['registry.opentofu.org', 'registry.terraform.io']
+  .map((host) => `host "${host}" {\nservices = {}\n}\n`)
+  .join('');
+
+/**
+ * A whole environment with none of the user's settings or credentials, which leads to no outside host. A test that
+ * needs a provider replaces `.terraformrc` in the home, or names a file in `TF_CLI_CONFIG_FILE`.
+ */
 export function hermeticEnv(home = temporaryFolder()) {
+  writeFileSync(path.join(home, '.terraformrc'), `provider_installation {\n}\n${NO_PUBLIC_REGISTRY}`);
   return {
     PATH: [rig.bin, path.dirname(process.execPath), outsideEnv.PATH].join(path.delimiter),
     HOME: home,

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { createMessage, generateKey, sign } from 'openpgp';
 import { packedProvider } from '../../scripts/packed-provider.js';
+import { NO_PUBLIC_REGISTRY } from './environment.ts';
 import { serve } from './http-server.ts';
 import { programPath } from './programs.ts';
 
@@ -44,7 +45,7 @@ export async function serveProviders(versions: string[]) {
   }
   const { url, requests } = await serve(routes);
   return {
-    settings: `host "registry.test" {\nservices = { "providers.v1" = "${url}/" }\n}\n`,
+    settings: `host "registry.test" {\nservices = { "providers.v1" = "${url}/" }\n}\n${NO_PUBLIC_REGISTRY}`,
     /** The archives that were fetched since the last call, sorted. */
     downloads: () =>
       requests

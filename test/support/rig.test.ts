@@ -21,6 +21,20 @@ test('the HTTP server answers its routes and nothing else', async () => {
   expect((await fetch(`${url}/b`)).status).toBe(404);
 });
 
+for (const engine of ['tofu', 'terraform'] as const) {
+  describeWith([engine], `${engine} in a sandbox`, () => {
+    test.each([
+      ['provider', 'resource "null_resource" "it" {}', /no available releases match/],
+      ['module', 'module "it" { source = "acme/thing/null" }', /does not provide a modules service/],
+    ])('asks no registry for a %s', async (_, code, refusal) => {
+      // Should the default break, the request ends at a closed port on this machine.
+      const env = { HTTPS_PROXY: 'http://127.0.0.1:9' };
+      const { stderr } = await sandbox({ 'main.tf': code })[engine](['init', '-no-color'], { env });
+      expect(stderr.replace(/\s+/g, ' ')).toMatch(refusal);
+    });
+  });
+}
+
 describeWith(['terragrunt', 'terragruntOld'], 'the real Terragrunt', () => {
   test('comes in both versions', async () => {
     const box = sandbox();
