@@ -28,6 +28,7 @@ describe('the inventory of a state', () => {
       { id: 'a/hunter22', input: { value: { k: 'hunter22' }, type: ['map', 'string'] } },
       [[attr('input'), { type: 'index', value: { value: 'k', type: 'string' } }]],
     ],
+    ['is a key of a marked map', 'x_y', { id: 'tok-9f8e7d6c', by: { 'tok-9f8e7d6c': true } }, [[attr('by')]]],
     ['holds an unmarked password', 'x_y', { id: 'u:hunter22', auth: [{ password: 'hunter22' }] }, undefined],
     ['is the generated value', 'random_string', { id: 'hunter22' }, []],
     ['is a signed URL', 'x_y', { id: 'https://host/a?sig=hunter22' }, []],

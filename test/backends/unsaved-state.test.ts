@@ -86,8 +86,17 @@ describeWith(['tofu'], 'an unsaved state', () => {
     const flags = ['--working-dir', 'live', '--config', './unit.hcl', '--feature', 'env=prod'];
     const paths = ['--source', box.path('modules'), '--auth-provider-cmd', `${box.path('who')} me`];
     const token = ['--iam-assume-role-web-identity-token', SECRET];
-    const { stderr } = await box.run(['run-all', 'plan', ...flags, ...paths, ...token], { env });
+    const summary = `--summary-file=${box.path('s.json')}`;
+    const { stderr } = await box.run(['run-all', 'plan', ...flags, ...paths, ...token, summary], { env });
     expect(stderr).not.toContain(SECRET);
+
+    // A summary has variables in place of the values, and its command does nothing until they are set.
+    const [, words] = /^ +terrafold (.*)/m.exec(JSON.parse(box.read('s.json')).units[0].error.fix);
+    const pasted = (more) => box.exec('sh', ['-c', `printf '%s\\n' ${words}`], { env: more });
+    expect(await pasted({})).toMatchObject({ stdout: '', stderr: expect.stringContaining('FEATURE_ENV') });
+    const { stdout } = await pasted({ FEATURE_ENV: 'prod', TG_AUTH_PROVIDER_CMD: paths[3] });
+    expect(stdout.split('\n').slice(-6, -3)).toEqual(['env=prod', '--auth-provider-cmd', paths[3]]);
+
     expect(await box.run(suggested(stderr), { env })).toMatchObject({ exitCode: 0 });
     expect(box.read('live/my db/prod-me.tfstate')).toContain('"real"');
     expect(box.exists('live/my db/cache')).toBe(false);

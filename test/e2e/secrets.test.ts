@@ -1,7 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
+import { join } from 'shlex';
 import { expect, test } from 'vitest';
+import { stateText } from '../backends/rig.ts';
 import { describeWith, sandbox, serve } from '../support/index.ts';
 
 const SEED = 12;
@@ -31,15 +33,22 @@ const ROUTES = [
   'role',
   'backend',
   'cut',
+  'key',
+  'outputKey',
+  'variableKey',
+  'feature',
+  'argv',
 ];
 const PLAIN = ['input', 'argument', 'env', 'read', 'output', 'provided'];
-const ALL = `[${[...PLAIN.map((name) => `var.${name}`), 'local.generated', 'nonsensitive(var.tfvars)', 'nonsensitive(var.flag[0])']}]`;
+const KEYS = ['var.key', 'var.outputKey', 'nonsensitive(var.variableKey)'].map((map) => `keys(${map})[0]`);
+const ALL = `[${[...PLAIN.map((name) => `var.${name}`), 'local.generated', 'nonsensitive(var.tfvars)', 'nonsensitive(var.flag[0])', ...KEYS]}]`;
 
 const CONFIG = `
 dependency "vault" { config_path = "../vault" }
 inputs = merge(dependency.vault.outputs, {
   input = "before \${sensitive(get_env("S_input"))} after"
   read  = read_terragrunt_config("../shared.hcl").locals.it
+  key   = sensitive({ (get_env("S_key")) = true, password = true })
 })
 generate "it" {
   path      = "it.tf"
@@ -55,6 +64,9 @@ terraform {
 }`;
 const VARIABLES = `${PLAIN.map((name) => `variable "${name}" {}`).join('\n')}
 variable "tfvars" { sensitive = true }
+variable "variableKey" { sensitive = true }
+variable "key" { type = map(bool) }
+variable "outputKey" { type = map(bool) }
 variable "flag" {\n  type = list(string)\n  sensitive = true\n}\n`;
 const marked = (route) => `sensitive(get_env("S_${route}"))`;
 const complain = (value, word = '$0') =>
@@ -78,7 +90,7 @@ for (const [round, engine] of (['tofu', 'terraform'] as const).entries()) {
       const unit = (name, code) => ({
         [`${name}/terragrunt.hcl`]: CONFIG,
         [`${name}/main.tf`]: VARIABLES + code,
-        [`${name}/terraform.tfvars.json`]: JSON.stringify({ tfvars: secrets.tfvars }),
+        [`${name}/terraform.tfvars.json`]: JSON.stringify({ tfvars: secrets.tfvars, variableKey: { [secrets.variableKey]: true } }),
       });
       const server = await serve({
         '/': assumedRole(secrets.role.replace(/\W/g, '')),
@@ -91,13 +103,14 @@ for (const [round, engine] of (['tofu', 'terraform'] as const).entries()) {
         'vault/main.tf': '# Only its state is read.',
         'vault/terraform.tfstate': JSON.stringify({
           ...{ version: 4, terraform_version: '1.5.7', serial: 1, lineage: 'one', resources: [] },
-          outputs: { output: { value: secrets.output, type: 'string', sensitive: true } },
+          outputs: { output: { value: secrets.output, type: 'string', sensitive: true }, outputKey: { value: { [secrets.outputKey]: true }, type: ['map', 'bool'], sensitive: true } },
         }),
         ...unit(
           'shown',
           `resource "terraform_data" "it" {
             input = [for it in ${ALL} : ["open", it, "is \${jsonencode(it)}", format("is %q", it), urlencode(it)]]
-          }`,
+          }
+          resource "terraform_data" "each" { for_each = merge(var.key, var.outputKey) }`,
         ),
         ...unit(
           'refused',
@@ -131,6 +144,9 @@ for (const [round, engine] of (['tofu', 'terraform'] as const).entries()) {
           backend = "http"
           config  = { address = "${server.url}/state", username = "me", password = ${marked('backend')}, retry_max = 0 }
         }`,
+        'unsaved/terragrunt.hcl': '',
+        'unsaved/main.tf': '# The error suggests a command.',
+        'unsaved/errored.tfstate': stateText(),
         'cut/terragrunt.hcl': tool(
           `["sh", "-c", "{ seq 38; printf %s \\"$0\\" | fold -w 20; } >&2; exit 1", replace(${marked('cut')}, "/\\\\W/", "")]`,
         ),
@@ -147,7 +163,8 @@ for (const [round, engine] of (['tofu', 'terraform'] as const).entries()) {
           '--filter=!./.catalog',
           `--tf-path=${engine}`,
         ],
-        `--auth-provider-cmd=cat '${box.path('auth.json')}'`,
+        `--auth-provider-cmd=${join(['sh', '-c', 'cat "$0"', box.path('auth.json'), secrets.argv])}`,
+        `--feature=token=${secrets.feature}`,
       ];
       const env = {
         ...Object.fromEntries(ROUTES.map((route) => [`S_${route}`, secrets[route]])),
@@ -157,8 +174,10 @@ for (const [round, engine] of (['tofu', 'terraform'] as const).entries()) {
       const { stderr } = await box.run(['run', '--all', ...flags, '--', 'plan'], { env });
 
       const units = Object.fromEntries(JSON.parse(box.read('s.json')).units.map((one) => [one.path, one]));
-      const { refused, shown, cut } = units;
+      const { refused, shown, cut, unsaved } = units;
       expect(shown.plan?.text, stderr).toMatch(/"open",[^]*\(sensitive\)/);
+      expect(shown.plan.text).toContain('terraform_data.each["password"]');
+      expect(unsaved.error.fix).toContain('--feature token="${FEATURE_TOKEN:?}"');
       expect(refused.error.detail).toMatch(/Not acceptable:\s+\(sensitive\)/);
       for (const name of COMPLAINERS) expect(units[name].error.detail, name).toBe('refused (sensitive)');
       expect(cut.error.detail).toMatch(/\n38\n\(sensitive\)$/);

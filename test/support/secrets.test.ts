@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { PlanLines } from '../../src/report/run/plan-lines.ts';
 import { failureDetail } from '../../src/run/calls/failures.ts';
+import { isSecretKey } from '../../src/support/secrets/keys.ts';
 import { concealer, SecretIndex } from '../../src/support/secrets/secrets.ts';
 
 test.each([
@@ -15,6 +16,21 @@ test.each([
   ['overlapping itself', 'A'.repeat(1000), `(${'A'.repeat(1500)})`, '((sensitive))'],
 ])('hides a secret that is printed %s', (_how, secret, text, shown) => {
   expect(concealer([secret])(text)).toBe(shown);
+});
+
+test('a key is secret unless it is made of words', () => {
+  const names =
+    'password db_username AWS_SECRET_ACCESS_KEY oauth2ClientId clientID DBPassword .dockerconfigjson us-east-1a ' +
+    'k8s/ca.crt connectionstring contraseña パスワードファイル 0';
+  const secrets =
+    'ghp_16C7e42F292c6912E7 AKIAIOSFODNN7EXAMPLE 0f8fad5b-d9cb-469f-a165 ann@example.com 123456789012 10.20.30.40 ' +
+    'xKqWmZrTvBnL p4ssw0rd!';
+  expect(`${names} ${secrets}`.split(' ').filter(isSecretKey)).toEqual(secrets.split(' '));
+});
+
+test('hides the secret keys of a secret in JSON, and leaves its names', () => {
+  const conceal = concealer(['{"password": {"tok-9f8e7d6c": true}}']);
+  expect(conceal('password of tok-9f8e7d6c')).toBe('password of (sensitive)');
 });
 
 test('tells many secrets with one prefix from their neighbours', () => {

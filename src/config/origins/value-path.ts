@@ -3,6 +3,7 @@ import { SENSITIVE, withMarks } from '../../hcl/values/marks.ts';
 import { numberToText } from '../../hcl/values/number.ts';
 import { sortedKeys } from '../../hcl/values/order.ts';
 import { childrenOf, isMapping, isSequence, type Value } from '../../hcl/values/value.ts';
+import { isSecretKey } from '../../support/secrets/keys.ts';
 
 /** Keys and indexes that lead into a value. */
 export type ValuePath = readonly (string | number)[];
@@ -40,10 +41,11 @@ export function pathText(path: ValuePath): string {
   return path.map(step).join('').replace(/^\./, '');
 }
 
-/** The text of each string and number in the value that is marked as sensitive. */
+/** The text of each string, number and secret key in the value that is marked as sensitive. */
 export function secretsIn(value: Value, marked = false): string[] {
   const secret = marked || value.marks?.has(SENSITIVE) === true;
   if (value.kind === 'string') return secret ? [value.value] : [];
   if (value.kind === 'number') return secret ? [numberToText(value.value)] : [];
-  return [...childrenOf(value)].flatMap((child) => secretsIn(child, secret));
+  const keys = secret && isMapping(value) ? [...value.entries.keys()].filter(isSecretKey) : [];
+  return [...keys, ...[...childrenOf(value)].flatMap((child) => secretsIn(child, secret))];
 }

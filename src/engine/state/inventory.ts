@@ -1,3 +1,4 @@
+import { isSecretKey } from '../../support/secrets/keys.ts';
 import { concealer, HIDDEN } from '../../support/secrets/secrets.ts';
 import { type Instance, markedInstancesOf, type State } from './state.ts';
 
@@ -58,7 +59,7 @@ function secretsOf({ type, attributes }: Instance, paths: unknown): string[] {
     [steps].flat().reduce(follow, attributes),
   );
   const generated = type === 'random_password' ? memberOf(attributes, 'result') : undefined;
-  return [...marked, generated, ...namedSecrets(attributes)].flatMap(textsIn);
+  return [...marked, generated, ...namedSecrets(attributes)].flatMap(textsAndKeysIn);
 }
 
 /** A step that cannot be followed marks all that it started from. */
@@ -73,7 +74,7 @@ const namedSecrets = (data: unknown): unknown[] =>
 
 function sensitiveOutputs({ text }: State): string[] {
   return entriesIn(memberOf(JSON.parse(text), 'outputs')).flatMap(([, output]) =>
-    memberOf(output, 'sensitive') ? textsIn(memberOf(output, 'value')) : [],
+    memberOf(output, 'sensitive') ? textsAndKeysIn(memberOf(output, 'value')) : [],
   );
 }
 
@@ -82,6 +83,11 @@ function textsIn(data: unknown): string[] {
   if (typeof bare === 'string' || typeof bare === 'number') return bare === '' ? [] : [String(bare)];
   return entriesIn(bare).flatMap(([, part]) => textsIn(part));
 }
+
+const keysIn = (data: unknown): string[] =>
+  entriesIn(untyped(data)).flatMap(([key, part]) => [key, ...keysIn(part)]);
+
+const textsAndKeysIn = (data: unknown): string[] => [...textsIn(data), ...keysIn(data).filter(isSecretKey)];
 
 /** A value of no fixed type is stored together with its type. */
 function untyped(data: unknown): unknown {

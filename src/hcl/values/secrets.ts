@@ -1,3 +1,4 @@
+import { isSecretKey } from '../../support/secrets/keys.ts';
 import { LazyEntries } from './lazy-entries.ts';
 import { SENSITIVE } from './marks.ts';
 import { numberToText } from './number.ts';
@@ -21,7 +22,11 @@ export class SecretsSeen {
     const parts = isMapping(value) ? value.entries : isSequence(value) && value.items;
     if (!parts || this.#walked?.has(parts)) return;
     if (secret) (this.#walked ??= new WeakSet()).add(parts);
-    if (!(parts instanceof LazyEntries)) for (const child of childrenOf(value)) this.note(child, secret);
-    else if (secret) parts.watch((child) => this.note(child, true));
+    if (parts instanceof LazyEntries) {
+      if (secret) parts.watch((child) => this.note(child, true));
+      return;
+    }
+    if (secret && isMapping(value)) for (const key of value.entries.keys()) if (isSecretKey(key)) this.add(key);
+    for (const child of childrenOf(value)) this.note(child, secret);
   }
 }

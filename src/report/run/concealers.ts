@@ -1,6 +1,7 @@
 import type { Graph } from '../../graph/graph.ts';
 import { targetsOf } from '../../graph/order.ts';
 import { type Concealer, SecretIndex } from '../../support/secrets/secrets.ts';
+import { withoutFlagValues } from '../../support/shell/suggested-command.ts';
 import type { RunRecord } from './record.ts';
 
 /**
@@ -11,7 +12,8 @@ export function concealersOf(run: RunRecord): (unit: string) => Concealer {
   let index: SecretIndex | undefined;
   return (unit) => {
     index ??= new SecretIndex(run.units.map((one) => [one.unit, one.secrets.flatMap((known) => known())]));
-    return index.concealer((holders) => leadsToAny(run.graph, unit, holders));
+    const conceal = index.concealer((holders) => leadsToAny(run.graph, unit, holders));
+    return Object.assign((text: string) => conceal(withoutFlagValues(text)), conceal);
   };
 }
 

@@ -8,6 +8,7 @@ import type { Module } from '../../module/module.ts';
 import { evaluateConstant, givenVariables, varFolderAt, variableArguments } from '../../module/tfvars.ts';
 import { ifValid } from '../../support/diagnostic.ts';
 import type { Environment } from '../../support/environment.ts';
+import { secretsInData } from '../../support/secrets/keys.ts';
 
 /** A provider may copy a sensitive variable into an attribute that is not sensitive. May suspend. */
 export function noteSensitiveVariables(
@@ -54,9 +55,7 @@ export function secretsOfPlan(json: string): string[] {
 }
 
 function flagged(data: unknown, mask: unknown): string[] {
-  if (!mask) return [];
-  if (typeof data === 'string' || typeof data === 'number') return mask === true ? [String(data)] : [];
-  return Object.entries(data ?? {}).flatMap(([key, part]) =>
-    flagged(part, mask === true || memberOf(mask, key)),
-  );
+  if (mask === true) return secretsInData(data);
+  if (!mask || typeof data !== 'object') return [];
+  return Object.entries(data ?? {}).flatMap(([key, part]) => flagged(part, memberOf(mask, key)));
 }

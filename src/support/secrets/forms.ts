@@ -1,3 +1,6 @@
+import { jsonIfValid } from '../fs/record.ts';
+import { secretsInData } from './keys.ts';
+
 /** A text without what printing may add to it or change in it. */
 export interface Reading {
   readonly pattern: RegExp;
@@ -28,7 +31,7 @@ export const DISTINCTIVE = 8;
 
 /** What stands for a secret in a text that has been through one of the readings. */
 export function formsOf(secret: string): string[] {
-  const parts = [secret, secret.normalize(), ...scalarsOfJson(secret), ...roundingsOf(secret)];
+  const parts = [secret, secret.normalize(), ...partsOfJson(secret), ...roundingsOf(secret)];
   return [...new Set([...parts, ...parts.flatMap((part) => part.split(/\r?\n/).map((line) => line.trim()))])]
     .flatMap((part) => [part, ...encodingsOf(part)])
     .flatMap((form) => [read(form, UNWRAPPED), read(form, UNESCAPED)])
@@ -55,16 +58,4 @@ function encodingsOf(text: string): string[] {
   return [...new Set([base64, ...inner, inPath, inQuery])];
 }
 
-function scalarsOfJson(text: string): string[] {
-  const scalars: string[] = [];
-  if (!/^\s*[[{"]/.test(text)) return scalars;
-  try {
-    JSON.parse(text, (_key, value: unknown) => {
-      if (typeof value === 'string' || typeof value === 'number') scalars.push(String(value));
-      return value;
-    });
-  } catch {
-    // It only starts like JSON.
-  }
-  return scalars;
-}
+const partsOfJson = (text: string): string[] => (/^\s*[[{"]/.test(text) ? secretsInData(jsonIfValid(text)) : []);

@@ -74,6 +74,23 @@ export function suggestedStateCommand(
 export const suggestedUnitCommand = (words: readonly string[], { unitDir, sourceFlag }: UnitPlace): string =>
   suggestedStateCommand(words, unitDir, sourceFlag);
 
+/**
+ * For a report, which others read: in the commands that a text suggests, a shell variable stands for each value that
+ * may be a secret. The shell refuses the command until it is set, where a stand-in value could lead to another state.
+ */
+export function withoutFlagValues(text: string): string {
+  const { feature = [], authProviderCmd = '' } = invocation ?? {};
+  const replace = (flag: string, kept: string, value: string, variable: string): void => {
+    const shown = `${flag} ${kept && shellCommand(kept)}"\${${variable.toUpperCase().replace(/\W/g, '_')}:?}"`;
+    text = text.replaceAll(shellCommand(flag, kept + value), () => shown);
+  };
+  for (const [name, value] of feature)
+    if (value !== 'true' && value !== 'false') replace('--feature', `${name}=`, value, `FEATURE_${name}`);
+  // A program's name is no secret, and its arguments may be.
+  if (/\s/.test(authProviderCmd)) replace('--auth-provider-cmd', '', authProviderCmd, 'TG_AUTH_PROVIDER_CMD');
+  return text;
+}
+
 function repeatedFlags(given: Invocation, folder: string): string[] {
   const moved = (file: string): string => `./${relativePath(folder, path.resolve(given.folder, file))}`;
   // A bare name is sought on PATH, or in each unit.

@@ -1,0 +1,25 @@
+/** Each word of `db_password`, `tls.crt`, `oauth2ClientId` and `AWS_REGION` starts at one of these. */
+const WORD_START = /[_\-./: ]|(?<=\p{Ll}{3}\d?|^\p{Ll}{2})(?=\p{Lu}\p{L})/u;
+const CAPITALS = /^\p{Lu}{1,14}\d{0,3}$/u;
+/** It may start with an abbreviation, as `DBPassword` does. */
+const WORD = /^(\p{Lu}{2,5}(?=\p{Ll}{4})|\p{Lu}?)[\p{Ll}\p{Lo}\p{Lm}\p{M}]{0,18}(\d{1,3}\p{Ll}{0,8})?$/u;
+const SHORTEST_SECRET = 8;
+
+/**
+ * Whether a key of a sensitive map is to be hidden. Most keys are names such as `password`, which every log is full
+ * of. A token, an ID or an email address is not made of words.
+ */
+export function isSecretKey(key: string): boolean {
+  if (key.length < SHORTEST_SECRET) return false;
+  const isWord = (word: string): boolean => WORD.test(word) || CAPITALS.test(word);
+  return !/\p{L}/u.test(key) || !key.split(WORD_START).every(isWord);
+}
+
+/** What is to be hidden of JSON data that is sensitive as a whole. */
+export function secretsInData(data: unknown): string[] {
+  if (typeof data === 'string' || typeof data === 'number') return [String(data)];
+  return Object.entries(data ?? {}).flatMap(([key, part]) => [
+    ...(isSecretKey(key) ? [key] : []),
+    ...secretsInData(part),
+  ]);
+}
