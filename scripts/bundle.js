@@ -1,5 +1,5 @@
-import { readdirSync, statSync } from 'node:fs';
-import { copyFile, readFile, rm, writeFile } from 'node:fs/promises';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { copyFile, mkdir, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { withLock } from './lock.js';
@@ -7,81 +7,95 @@ import { licenceNotices } from './notices.js';
 
 export const projectRoot = path.dirname(path.dirname(fileURLToPath(import.meta.url)));
 
+export const { dependencies } = JSON.parse(readFileSync(path.join(projectRoot, 'package.json'), 'utf8'));
+
 const dist = path.join(projectRoot, 'dist');
 const cli = path.join(dist, 'cli.js');
 
-export const OPTIONS = {
-  absWorkingDir: projectRoot,
-  bundle: true,
-  outdir: dist,
-  platform: 'node',
-  target: 'node20',
-  // Names stay and lines are short, so that the stack trace in a bug report can be read.
-  minifyWhitespace: true,
-  minifySyntax: true,
-  lineLimit: 200,
-  logLevel: 'warning',
-};
-
-/** Keeps `cli.js` small: `--version` need not read the commands, and Node.js never caches the code of its first file. */
-const commandsApart = {
-  name: 'commands-apart',
-  setup: (build) =>
-    build.onResolve({ filter: /^\.\/start\.ts$/ }, () => ({ path: './start.js', external: true })),
-};
+/**
+ * Node.js 20 takes about 30 ms to read a megabyte of code, and half a millisecond to find a file. So what every command
+ * needs is one file, and what every run needs is another. Each holds all that its modules import, unless an earlier one does.
+ */
+const CLI_GROUPS = [
+  // Keeps `--version` from reading the commands.
+  { name: 'first', test: /^(src\/cli\/standard-streams\.ts|package\.json)$/ },
+  // A failure must be told also where no file can be opened.
+  { name: 'common', test: /^src\/(cli\/start|cli\/commands\/(.*\/)?graph|report\/problem)\.ts$/ },
+  { name: 'run', test: /^src\/cli\/commands\/(.*\/)?run\.ts$/ },
+];
 
 /** Builds the library and the CLI into `dist/`. */
 export async function bundle() {
-  const { build } = await import('esbuild');
   await rm(dist, { recursive: true, force: true });
-  await buildLibrary(build);
-  await buildCli(build);
+  await buildLibrary(Object.keys(dependencies));
+  await buildCli(Object.keys(dependencies).filter((name) => !/^\d/.test(dependencies[name])));
 }
 
 /** Holds only our own code. What is imported on demand becomes a chunk. */
-async function buildLibrary(build) {
-  await build({
-    ...OPTIONS,
-    entryPoints: { index: 'src/index.ts' },
-    outExtension: { '.js': '.mjs' },
-    packages: 'external',
-    format: 'esm',
-    splitting: true,
-    chunkNames: 'chunks/[name]-[hash]',
-  });
+async function buildLibrary(external) {
+  const chunks = await chunksOf(
+    { input: 'src/index.ts', external },
+    { format: 'esm', entryFileNames: 'index.mjs', chunkFileNames: 'chunks/[name]-[hash].mjs' },
+  );
+  await writeChunks(chunks, dist);
   await copyFile(path.join(projectRoot, 'src/library/api.d.ts'), path.join(dist, 'index.d.mts'));
 }
 
 /**
- * One CommonJS file, whose modules run when they are first imported. It holds a copy of each dependency with an exact
- * version: those that every run needs, and whose 300 files take Node.js longer to find than a small plan takes.
+ * CommonJS, which loads faster. It holds a copy of each dependency with an exact version: those that every run needs, and
+ * whose 300 files take Node.js longer to find than a small plan takes.
  */
-async function buildCli(build) {
-  const { dependencies } = JSON.parse(await readFile(path.join(projectRoot, 'package.json'), 'utf8'));
-  const { metafile } = await build({
-    ...OPTIONS,
-    entryPoints: ['src/cli/start.ts'],
-    external: Object.keys(dependencies).filter((name) => !/^\d/.test(dependencies[name])),
-    mainFields: ['module', 'main'],
-    metafile: true,
-  });
-  await escapeToAscii(path.join(dist, 'start.js'));
-  await writeFile(path.join(dist, 'THIRD-PARTY-NOTICES.txt'), licenceNotices(metafile, projectRoot));
+async function buildCli(external) {
+  const groups = CLI_GROUPS.map(({ name, test }) => ({
+    name,
+    test: (file) => test.test(path.relative(projectRoot, file).replaceAll(path.sep, '/')),
+  }));
+  const chunks = await chunksOf(
+    { input: 'src/cli/main.ts', external },
+    {
+      format: 'cjs',
+      entryFileNames: 'cli.js',
+      chunkFileNames: 'cli/[name]-[hash].js',
+      codeSplitting: { groups },
+    },
+  );
+  await writeFile(path.join(dist, 'THIRD-PARTY-NOTICES.txt'), licenceNotices(chunks));
   await writeFile(path.join(dist, 'package.json'), '{ "type": "commonjs" }\n');
-  // Last, since its time says that the build is whole.
-  await build({
-    ...OPTIONS,
-    entryPoints: { cli: 'src/cli/main.ts' },
-    plugins: [commandsApart],
-    supported: { 'dynamic-import': false },
-  });
+  await writeChunks(chunks, dist);
 }
 
-/** esbuild does this too, but not in regular expressions. One wide character doubles the size of the text in V8. */
-export async function escapeToAscii(file) {
-  const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  await writeFile(file, (await readFile(file, 'utf8')).replace(/[\u0080-\uffff]/g, escaped));
+/** `external` names the packages that are left out. A warning fails the build. */
+export async function chunksOf({ external = [], ...input }, output) {
+  const { build } = await import('rolldown');
+  const built = await build({
+    cwd: projectRoot,
+    platform: 'node',
+    external: (id) => external.some((name) => id === name || id.startsWith(`${name}/`)),
+    resolve: { mainFields: ['module', 'main'] },
+    transform: { target: 'node20' },
+    // Such an import still keeps a module out of the commands that do not import it otherwise.
+    checks: { ineffectiveDynamicImport: false, pluginTimings: false },
+    onLog: (level, log, handle) => handle(level === 'warn' ? 'error' : level, log),
+    write: false,
+    ...input,
+    // Names and lines stay, so that the stack trace in a bug report can be read.
+    output: { minify: 'dce-only', comments: false, strict: true, externalLiveBindings: false, ...output },
+  });
+  return built.output;
 }
+
+/** The entry comes last, since its time says that the build is whole. */
+export async function writeChunks(chunks, folder) {
+  for (const { fileName, code, isEntry } of chunks.toSorted((a, b) => a.isEntry - b.isEntry)) {
+    const file = path.join(folder, fileName);
+    await mkdir(path.dirname(file), { recursive: true });
+    await writeFile(file, asAscii(code), { mode: isEntry && code.startsWith('#!') ? 0o755 : 0o644 });
+  }
+}
+
+/** One wide character doubles the size of the text in V8. */
+const asAscii = (code) =>
+  code.replace(/[\u0080-\uffff]/g, (wide) => `\\u${wide.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
 /** The path of the CLI, which is built first if any source is newer. */
 export async function freshCli() {

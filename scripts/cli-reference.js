@@ -2,9 +2,8 @@
 import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { build } from 'esbuild';
 import { format, resolveConfig } from 'prettier';
-import { projectRoot } from './bundle.js';
+import { chunksOf, dependencies, projectRoot, writeChunks } from './bundle.js';
 
 export const referenceFile = path.join(projectRoot, 'docs', 'cli.md');
 
@@ -82,13 +81,13 @@ const link = (text, heading) => `[${text}](#${heading.toLowerCase().replaceAll('
 
 /** Node.js 20 cannot import TypeScript. The bundle goes where it finds our packages. */
 async function loadCli() {
-  const outfile = path.join(projectRoot, 'node_modules', '.cache', 'cli-reference.mjs');
-  const contents = ['commands', 'flags/flag', 'flags/tables']
-    .map((name) => `export * from './src/cli/${name}.ts';`)
-    .join('');
-  const stdin = { contents, resolveDir: projectRoot };
-  await build({ stdin, outfile, bundle: true, packages: 'external', platform: 'node', format: 'esm' });
-  return import(pathToFileURL(outfile).href);
+  const folder = path.join(projectRoot, 'node_modules', '.cache', 'cli-reference');
+  const input = ['commands', 'flags/flag', 'flags/tables'].map((name) => `src/cli/${name}.ts`);
+  const output = { format: 'esm', entryFileNames: '[name].mjs', chunkFileNames: '[name]-[hash].mjs' };
+  const chunks = await chunksOf({ input, external: Object.keys(dependencies) }, output);
+  await writeChunks(chunks, folder);
+  const entries = chunks.filter(({ isEntry }) => isEntry).map(({ fileName }) => path.join(folder, fileName));
+  return Object.assign({}, ...(await Promise.all(entries.map((file) => import(pathToFileURL(file).href)))));
 }
 
 if (process.argv[1] === import.meta.filename) await writeFile(referenceFile, await cliReference());

@@ -2,9 +2,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 
 /** The licence of every package that has code in the bundle. Packages with the same text share one entry. */
-export function licenceNotices(metafile, root, others = []) {
+export function licenceNotices(chunks, others = []) {
   const packagesByText = new Map();
-  const notices = bundledPackages(metafile).map((folder) => noticeOf(path.resolve(root, folder)));
+  const notices = bundledPackages(chunks).map(noticeOf);
   for (const { title, text } of [...others, ...notices]) {
     packagesByText.set(text, [...(packagesByText.get(text) ?? []), title]);
   }
@@ -12,11 +12,11 @@ export function licenceNotices(metafile, root, others = []) {
   return `${['Terrafold bundles the packages below.', ...entries].join(`\n\n${'-'.repeat(80)}\n\n`)}\n`;
 }
 
-function bundledPackages(metafile) {
-  const folders = Object.values(metafile.outputs)
-    .flatMap(({ inputs }) => Object.entries(inputs))
-    .filter(([, { bytesInOutput }]) => bytesInOutput > 0)
-    .flatMap(([file]) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []);
+function bundledPackages(chunks) {
+  const folders = chunks
+    .flatMap(({ modules }) => Object.entries(modules))
+    .filter(([, { renderedLength }]) => renderedLength > 0)
+    .flatMap(([file]) => /^.*node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/.exec(file) ?? []);
   return [...new Set(folders)].sort();
 }
 

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { npmIn } from './npm.js';
 
-if (!existsSync('node_modules/esbuild')) {
+if (!existsSync('node_modules/rolldown')) {
   console.error('Installing the packages that build and test Terrafold. This happens once.');
   npmIn(process.cwd(), 'ci', '--include=dev');
 }

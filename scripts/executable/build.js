@@ -52,7 +52,7 @@ const work = await mkdtemp(path.join(destination, 'work-'));
 try {
   const bundled = await bundleWhole(work);
   await link(path.join(work, name), work, bundled);
-  const notices = licenceNotices(bundled.metafile, projectRoot, [await nodeNotice()]);
+  const notices = licenceNotices(bundled.chunks, [await nodeNotice()]);
   await writeFile(path.join(destination, `${path.parse(name).name}.notices.txt`), notices);
   // Last, so that a failed build leaves no plain Node.js under our name.
   await rename(path.join(work, name), path.join(destination, name));

@@ -1,8 +1,6 @@
-import { readFile } from 'node:fs/promises';
 import { isBuiltin } from 'node:module';
 import path from 'node:path';
-import { build } from 'esbuild';
-import { escapeToAscii, OPTIONS, projectRoot } from '../bundle.js';
+import { chunksOf, projectRoot, writeChunks } from '../bundle.js';
 
 const WASM = 'hcl2json.wasm.gz';
 const READS_WASM = 'await fs.readFile((0, path_1.join)(__dirname, "..", "main.wasm.gz"))';
@@ -10,45 +8,47 @@ const READS_WASM = 'await fs.readFile((0, path_1.join)(__dirname, "..", "main.wa
 /** hcl2json reads its WebAssembly from its own folder, and an executable has none. */
 const wasmFromAsset = {
   name: 'wasm-from-asset',
-  setup: (build) =>
-    build.onLoad({ filter: /hcl2json[\\/]lib[\\/]bridge\.js$/ }, async (file) => {
-      const code = await readFile(file.path, 'utf8');
+  transform: {
+    filter: { id: /hcl2json[\\/]lib[\\/]bridge\.js$/ },
+    handler(code) {
       if (!code.includes(READS_WASM)) throw new Error('hcl2json loads its WebAssembly in a new way.');
-      return { contents: code.replace(READS_WASM, `require("node:sea").getRawAsset("${WASM}")`) };
-    }),
+      return code.replace(READS_WASM, `require("node:sea").getRawAsset("${WASM}")`);
+    },
+  },
 };
 
 /** hcl2json asks for the first only on an older Node.js. debug does without the second, which is no dependency of ours. */
 const LEFT_OUT = ['performance', 'supports-color'];
 
-/** Bundles the CLI with every library into `folder`. Returns what Node.js is to embed, and esbuild's record of it. */
-export async function bundleWhole(folder) {
-  const options = { ...OPTIONS, outdir: folder, supported: { 'dynamic-import': false } };
-  await build({ ...options, entryPoints: ['scripts/executable/entry.js'] });
-  const { metafile } = await build({
-    ...options,
-    entryPoints: { cli: 'src/cli/main.ts' },
-    mainFields: ['module', 'main'],
-    external: LEFT_OUT,
-    plugins: [wasmFromAsset],
-    metafile: true,
-    logOverride: {
-      'empty-import-meta': 'error',
-      'unsupported-require-call': 'error',
-      'unsupported-dynamic-import': 'error',
+/** The bundler says nothing of a package that it cannot find inside a `try`. */
+const refuseMissing = {
+  name: 'refuse-missing',
+  resolveId: {
+    filter: { id: /^[^./]/ },
+    async handler(name, importer, { kind }) {
+      if (isBuiltin(name) || (await this.resolve(name, importer, { kind }))) return null;
+      throw new Error(`The executable would lack ${name}.`);
     },
-  });
-  refuseMissing(metafile);
-  const cli = path.join(folder, 'cli.js');
-  await escapeToAscii(cli);
-  const wasm = path.join(projectRoot, 'node_modules/@cdktf/hcl2json/main.wasm.gz');
-  return { main: path.join(folder, 'entry.js'), assets: { 'cli.js': cli, [WASM]: wasm }, metafile };
-}
+  },
+};
 
-/** esbuild says nothing of a package that it cannot find inside a `try`. */
-function refuseMissing({ outputs }) {
-  const missing = Object.values(outputs)
-    .flatMap(({ imports }) => imports.map((one) => one.path))
-    .filter((name) => !name.startsWith('node:') && !isBuiltin(name) && !LEFT_OUT.includes(name));
-  if (missing.length > 0) throw new Error(`The executable would lack ${[...new Set(missing)].join(', ')}.`);
+/** Bundles the CLI with every library into `folder`. Returns what Node.js is to embed, and the bundler's record of it. */
+export async function bundleWhole(folder) {
+  const oneFile = (entryFileNames) => ({
+    format: 'cjs',
+    entryFileNames,
+    codeSplitting: false,
+    dynamicImportInCjs: false,
+  });
+  await writeChunks(await chunksOf({ input: 'scripts/executable/entry.js' }, oneFile('entry.js')), folder);
+  const chunks = await chunksOf(
+    { input: 'src/cli/main.ts', external: LEFT_OUT, plugins: [wasmFromAsset, refuseMissing] },
+    oneFile('cli.js'),
+  );
+  await writeChunks(chunks, folder);
+  const assets = {
+    'cli.js': path.join(folder, 'cli.js'),
+    [WASM]: path.join(projectRoot, 'node_modules/@cdktf/hcl2json/main.wasm.gz'),
+  };
+  return { main: path.join(folder, 'entry.js'), assets, chunks };
 }

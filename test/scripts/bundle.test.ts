@@ -59,8 +59,11 @@ test('the CLI holds a copy of each dependency with an exact version, with its li
 });
 
 test('whatever the CLI loads with require() is CommonJS, which every supported Node.js can load so', async () => {
-  const code = readFileSync(path.join(dist, 'start.js'), 'utf8');
-  const required = distinct([...code.matchAll(/\brequire\(\s*"([^"\\]+)"\)/g)].map(([, name]) => name));
+  const folder = path.join(dist, 'cli');
+  const code = readdirSync(folder)
+    .map((name) => readFileSync(path.join(folder, name), 'utf8'))
+    .join('');
+  const required = distinct([...code.matchAll(/\brequire\(\s*"([^."][^"]*)"\)/g)].map(([, name]) => name));
   expect(required).toContain('commander');
   const args = [
     '--no-experimental-require-module',
