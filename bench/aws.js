@@ -1,7 +1,8 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { readFileSync, rmSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
+import fastGlob from 'fast-glob';
 import { provideProgram } from '../scripts/programs.js';
 import { inEach, prints, runAll } from './commands.js';
 import { execute } from './measure.js';
@@ -12,7 +13,7 @@ const SECRET = 'the password of the benchmark';
 
 const MODULE = `terraform {
   required_providers {
-    aws = { source = "registry.terraform.io/hashicorp/aws" }
+    aws = { source = "hashicorp/aws" }
   }
 }
 
@@ -42,7 +43,11 @@ export async function awsPullRequest(rig) {
   const [provider, moto] = [await provideProgram('awsProvider'), await provideProgram('moto')];
   if (!provider || !moto) throw new Error('This row needs micromamba, to install the AWS provider and moto.');
   // Every side links to it, as to a warm cache, so that none spends its time unpacking.
-  const mirror = JSON.stringify(path.dirname(provider));
+  const [program] = fastGlob.sync('hashicorp/aws/*/*/*', { cwd: provider });
+  const inMirror = rig.at('unpacked/registry.opentofu.org', program);
+  mkdirSync(path.dirname(inMirror), { recursive: true });
+  symlinkSync(path.join(provider, program), inMirror);
+  const mirror = JSON.stringify(rig.at('unpacked'));
   rig.write('tofurc', `provider_installation {\n  filesystem_mirror { path = ${mirror} }\n}\n`);
   const url = await startMoto(rig, moto);
   const onMoto = (command) => ({ ...command, env: { ...command.env, AWS_ENDPOINT_URL: url } });

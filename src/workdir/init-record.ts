@@ -21,6 +21,8 @@ export interface InitRecord {
   readonly backend?: string;
   /** The unit's folder, as a real path. */
   readonly unit?: string;
+  /** It left the providers to the next command, so it has not held their versions against the constraints. */
+  readonly providersUnchecked?: boolean;
 }
 
 export function dataDirOf(workdir: string, env: Environment): string {

@@ -9,6 +9,7 @@ import type { Log } from '../../support/log.ts';
 import { locationOf, type LocationOptions } from '../../workdir/location.ts';
 import type { ProviderCacheOptions } from '../../workdir/providers/cache.ts';
 import type { Downloads } from '../../workdir/providers/downloads.ts';
+import type { TryInit } from '../../workdir/providers/unmanaged.ts';
 import { shareWithHooks, writtenStateFile } from '../../workdir/states/named.ts';
 import type { ChildOutput, ChildRunner } from './child.ts';
 import { engineOf, type EnginePlace } from './engine-choice.ts';
@@ -69,14 +70,14 @@ export class Engine {
   }
 
   /** Resolves to 0, or to 2 for a plan with changes under `-detailed-exitcode`. */
-  async run(call: EngineCall, output: ChildOutput): Promise<number> {
+  async run(call: EngineCall, output: ChildOutput, tryInit?: TryInit): Promise<number> {
     const run = (env: Environment): Promise<number> =>
       this.rules.retryCall(() => this.runOnce({ ...call, env }, output));
     if (call.command.name !== 'init') return run(call.env);
     const { withProviderCache } = await import('../../workdir/providers/cache.ts');
     const { stopped } = this.unit.loader.options.processes;
     const downloadsFrom = output.stdout === 'hidden' ? this.providers.downloadsFrom : undefined;
-    return withProviderCache(call, { ...this.providers.cache, stopped, downloadsFrom }, run);
+    return withProviderCache(call, { ...this.providers.cache, stopped, downloadsFrom, tryInit }, run);
   }
 
   /** What a command of our own prints. Hooks and extra arguments are for the user's commands, and stay out. */

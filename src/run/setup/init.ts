@@ -21,11 +21,13 @@ import {
 } from '../../workdir/init-record.ts';
 import type { LocationOptions } from '../../workdir/location.ts';
 import { sizesOfPackages } from '../../workdir/providers/packages.ts';
+import type { TryInit } from '../../workdir/providers/unmanaged.ts';
 import { declaresLocalBackend, keepingStateOutOfCache } from '../../workdir/states/local.ts';
 import { forgetBackendOfOriginal } from '../../workdir/states/moved-unit.ts';
 import type { ChildOutput } from '../calls/child.ts';
 import type { Engine, EngineCall } from '../calls/engine.ts';
-import { type Hooks, skipsHooksOf } from '../calls/hooks.ts';
+import { ProcessFailure } from '../calls/failures.ts';
+import { type Hooks, hooksFor, skipsHooksOf } from '../calls/hooks.ts';
 import { bootstrapIfAsked } from './bootstrap.ts';
 import { forgetMove, initOwnBackend, settleMove } from './noted-backend.ts';
 import type { Workdir } from './workdir.ts';
@@ -36,6 +38,13 @@ export interface InitOptions {
   readonly noAutoInit?: boolean;
   /** The engine may ask the user a question. */
   readonly onTerminal: boolean;
+}
+
+interface InitManner {
+  readonly stdout: ChildOutput['stdout'];
+  readonly reconfigures?: boolean;
+  /** What follows holds each package against the lock file, and that against the version constraints. */
+  readonly nextChecksProviders?: boolean;
 }
 
 /** Runs `init` in one unit's working folder. */
@@ -68,7 +77,9 @@ export class Initializer {
     const last = readInitRecord(workdir, env);
     const backendReady = last?.backend === wanted.backend || (!needsBackend && last?.backend === undefined);
     const codeReady = [wanted.code, await this.#recorded(wanted.code)].includes(last?.code ?? '');
-    if (codeReady && last?.lockFile === wanted.lockFile && backendReady) return;
+    // Unlike a plan, `validate` would pass with a locked version that the constraints forbid.
+    const providersReady = last?.lockFile === wanted.lockFile && (needsBackend || !last.providersUnchecked);
+    if (codeReady && providersReady && backendReady) return;
     const offline =
       !needsBackend &&
       (await unit.resolve((settings) => settings.block('remote_state')?.bool('disable_init')));
@@ -78,9 +89,14 @@ export class Initializer {
       ...(onTerminal ? [] : ['-input=false']),
       ...(command.isSet('no-color') ? ['-no-color'] : []),
     ];
+    const hasInitHooks = (): boolean =>
+      (['before_hook', 'after_hook', 'error_hook'] as const).some((type) => hooksFor(unit, type, 'init').length > 0);
     log('info', 'Initialising');
     // One unit's init may ask a question. In a run of many, the same greeting from each would bury the results.
-    await this.#run(await this.#call(words, prepared, env), prepared, env, onTerminal ? 'aside' : 'hidden');
+    await this.#run(await this.#call(words, prepared, env), prepared, env, {
+      stdout: onTerminal ? 'aside' : 'hidden',
+      nextChecksProviders: !onTerminal && command.is('hasPlan') && !(await unit.resolve(hasInitHooks)),
+    });
   }
 
   /** Runs the `init` that the user has typed. */
@@ -92,7 +108,7 @@ export class Initializer {
   ): Promise<number> {
     if (setsBackend(call)) await bootstrapIfAsked(this.unit, this.options.bootstrap, this.log);
     // A -reconfigure that the config adds to every init is no decision about a move.
-    return this.#run(withBackend(call, prepared), prepared, env, 'result', typed.isSet('reconfigure'));
+    return this.#run(withBackend(call, prepared), prepared, env, { stdout: 'result', reconfigures: typed.isSet('reconfigure') });
   }
 
   /** The lock file belongs with the unit, in version control. */
@@ -118,8 +134,7 @@ export class Initializer {
     call: EngineCall,
     prepared: Workdir,
     env: Environment,
-    stdout: ChildOutput['stdout'],
-    reconfigures = false,
+    { stdout, reconfigures, nextChecksProviders }: InitManner,
   ): Promise<number> {
     const { unit, engine } = this;
     const { workdir } = prepared;
@@ -130,15 +145,25 @@ export class Initializer {
     writeInitRecord(workdir, env, undefined);
     // Fetching a module over SSH may ask for a passphrase. A migration writes state, and needs the usual shelter.
     const mayPrompt = this.options.onTerminal && !migrates;
+    let providersUnchecked: true | undefined;
+    const tryInit: TryInit = async (command, ownEnv) => {
+      try {
+        await engine.runOnce({ ...call, command, env: ownEnv }, { stdout, silent: true });
+        return (providersUnchecked = true);
+      } catch (error) {
+        if (error instanceof ProcessFailure) return false;
+        throw error;
+      }
+    };
     const exitCode = await this.hooks.around(call, async () => {
-      const code = await engine.run(call, { stdout, mayPrompt });
+      const code = await engine.run(call, { stdout, mayPrompt }, nextChecksProviders ? tryInit : undefined);
       await this.copyLockFile(prepared);
       return code;
     });
     if (setsBackend(call)) forgetMove(prepared, env);
     if (call.command.value('get') === 'false') return exitCode;
     const now = initRecordFor(await this.#call(['init'], prepared, env), prepared);
-    const record = { ...now, code: await this.#recorded(now.code) };
+    const record = { ...now, code: await this.#recorded(now.code), providersUnchecked };
     writeInitRecord(workdir, env, setsBackend(call) ? record : { ...record, backend: undefined });
     return exitCode;
   }

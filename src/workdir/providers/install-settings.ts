@@ -11,6 +11,8 @@ export interface InstallSettings {
   readonly cacheDir?: string;
   /** The engine may take a provider from the cache with no lock file to check it against. */
   readonly trustsCache: boolean;
+  /** It may have a `dev_overrides` block. */
+  readonly overridesProviders: boolean;
 }
 
 export function installSettingsOf(engine: string, cwd: string, env: Environment): InstallSettings {
@@ -29,5 +31,6 @@ export function installSettingsOf(engine: string, cwd: string, env: Environment)
     trustsCache:
       !['', '0'].includes(env.TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE ?? '') ||
       /\bplugin_cache_may_break_dependency_lock_file"?\s*[=:]\s*"?true/.test(code),
+    overridesProviders: code.includes('dev_overrides'),
   };
 }

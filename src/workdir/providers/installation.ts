@@ -1,15 +1,16 @@
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import type { Environment } from '../../support/environment.ts';
-import { ignoreFsError, ignoreFsErrors } from '../../support/fs/files.ts';
+import { ignoreFsError, ignoreFsErrors, realPath } from '../../support/fs/files.ts';
 import { dataDirOf } from '../init-record.ts';
-import { type Downloads, type Init, PATIENCE_SECONDS } from './downloads.ts';
+import { type Downloads, type Init, PATIENCE_SECONDS, providerSourceOf } from './downloads.ts';
 import type { InstallSettings } from './install-settings.ts';
 import { completeLockFile, type LockedProvider, lockedProviders } from './lock-file.ts';
-import { isLink, link, materializeLinks, packagesIn } from './packages.ts';
-import type { ProviderStore } from './store.ts';
+import { isLink, link, materializeLinks, packagesIn, removeLinks } from './packages.ts';
+import type { LinkedPackage, ProviderStore } from './store.ts';
+import { followsLockFile, initUnmanaged, type TryInit } from './unmanaged.ts';
 
-export type RunInit<T> = (env: Environment) => Promise<T>;
+export type RunInit<T = number> = (env: Environment) => Promise<T>;
 
 /** The providers of one working folder, through one `init`. */
 export class Installation {
@@ -33,7 +34,7 @@ export class Installation {
   }
 
   /** Offers the providers that the lock file vouches for. */
-  async byLockFile<T>(locked: readonly LockedProvider[], run: RunInit<T>): Promise<T> {
+  async byLockFile(locked: readonly LockedProvider[], run: RunInit, tryInit?: TryInit): Promise<number> {
     const { store, user } = this;
     const wanted = locked.filter(({ release }) => packagesIn(this.#installed, release).length === 0);
     const missing: string[] = [];
@@ -45,6 +46,7 @@ export class Installation {
       locked.some(({ release }) => name.startsWith(`${path.posix.dirname(release)}/`));
 
     return oneAtATime(store, missing, async () => {
+      if (tryInit && (await this.#linkAccepted(locked, tryInit))) return 0;
       const offered: string[] = [];
       for (const provider of wanted) offered.push(...(await this.#usable(provider)));
       if (user.cacheDir && user.trustsCache)
@@ -52,17 +54,18 @@ export class Installation {
       // A cache in the engine's configuration cannot be turned off, only pointed elsewhere.
       const result = await (user.cacheDir ? this.#asCache(offered, run) : this.#asInstalled(offered, run));
       await this.#share();
+      this.#noteAccepted();
       for (const tried of missing) store.learn(tried);
       return result;
     });
   }
 
   /** Offers what other units have just downloaded. The engine still chooses each provider's version. */
-  async byDownloads<T>(downloads: Downloads, run: RunInit<T>): Promise<T> {
+  async byDownloads(downloads: Downloads, run: RunInit): Promise<number> {
     const lent = new Map<string, LockedProvider>();
     for (const [name, provider] of [...downloads.packages])
       if (await this.store.has(name, provider.hashes)) lent.set(name, provider);
-    const trusting: RunInit<T> = (env) =>
+    const trusting: RunInit = (env) =>
       run({ ...env, TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE: '1' }).finally(() =>
         completeLockFile(this.init.cwd, [...lent.values()]),
       );
@@ -71,6 +74,44 @@ export class Installation {
       : run(this.init.env));
     for (const [name, provider] of await this.#share()) downloads.packages.set(name, provider);
     return result;
+  }
+
+  /** Resolves to false where an ordinary `init` is needed, which then reports whatever is wrong. */
+  async #linkAccepted(locked: readonly LockedProvider[], tryInit: TryInit): Promise<boolean> {
+    const { init, user, store } = this;
+    if (locked.length === 0 || this.#earlier.size > 0 || this.#wasCutShort) return false;
+    if (!followsLockFile(init, user)) return false;
+    const packages: LinkedPackage[] = [];
+    for (const provider of locked) {
+      const found = await store.accepted(this.#entryKey(provider), provider.hashes);
+      if (!found) return false;
+      packages.push(found);
+    }
+    const run: RunInit<boolean> = (env) => initUnmanaged(init, env, locked, tryInit);
+    if (await (user.cacheDir ? this.#asCache([], run) : run(init.env))) {
+      for (const { name, folder } of packages)
+        ignoreFsErrors(() => link(folder, path.join(this.#installed, name)));
+      if (packages.every(({ name }) => existsSync(path.join(this.#installed, name)))) return true;
+    }
+    ignoreFsErrors(() => removeLinks(this.#installed));
+    return false;
+  }
+
+  /** After an ordinary `init`: another with the same entry in its lock file would end with the same link. */
+  #noteAccepted(): void {
+    if (!followsLockFile(this.init, this.user)) return;
+    for (const provider of lockedProviders(this.init.cwd)) {
+      // Of several platforms' packages, we cannot tell which is the engine's.
+      const [name, another] = packagesIn(this.#installed, provider.release);
+      if (!name || another || this.#earlier.has(name)) continue;
+      const own = path.join(this.#installed, name);
+      if (isLink(own)) this.store.noteAccepted(this.#entryKey(provider), { name, folder: realPath(own) });
+    }
+  }
+
+  #entryKey(provider: LockedProvider): string {
+    const source = providerSourceOf(this.init, this.user.text);
+    return JSON.stringify([this.#fact('complete', provider), source, process.platform, process.arch]);
   }
 
   #asInstalled<T>(names: readonly string[], run: RunInit<T>): Promise<T> {
@@ -119,7 +160,10 @@ export class Installation {
   }
 
   #fact(verb: 'tried' | 'complete', provider: LockedProvider): string {
-    return JSON.stringify([verb, provider, this.init.engine, this.user.text]);
+    const { engine, command } = this.init;
+    // An init that may not write the lock file shows nothing about the checksums that another would add.
+    const mode = command.value('lockfile') === 'readonly' ? ['readonly'] : [];
+    return JSON.stringify([verb, provider, engine, this.user.text, ...mode]);
   }
 }
 

@@ -2,15 +2,25 @@ import { accessSync, constants, existsSync, mkdirSync, writeFileSync } from 'nod
 import { cp, mkdir, rename, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { digest } from '../../support/digest.ts';
-import { ignoreFsError, ignoreFsErrors, namesIn } from '../../support/fs/files.ts';
+import { ignoreFsError, ignoreFsErrors, namesIn, realPath } from '../../support/fs/files.ts';
 import { readRecord, writeRecord } from '../../support/fs/record.ts';
 import { type LockOptions, withLock } from '../../support/lock/lock.ts';
+import { remember } from '../../support/memo.ts';
 import { checksumOf, stampOfPackage } from './packages.ts';
 
 interface Note {
   readonly stamp: string;
   readonly checksum: string;
 }
+
+/** A package, and the real path that a working folder links to: in the store, or in an unpacked mirror. */
+export interface LinkedPackage {
+  readonly name: string;
+  readonly folder: string;
+}
+
+/** The checksums that are being computed, by folder and stamp. Units start together, and a provider may have a gigabyte. */
+const HASHING = new Map<string, Promise<string>>();
 
 /**
  * A provider cache in the engines' own layout, to which no engine of ours writes. A package arrives whole, by
@@ -73,13 +83,26 @@ export class ProviderStore {
     });
   }
 
+  /** What an engine has installed for a lock file's entry, unless that is gone, or is ours and damaged. */
+  async accepted(entry: string, hashes: readonly string[]): Promise<LinkedPackage | undefined> {
+    const noted = readRecord<LinkedPackage>(this.#own(entry, 'link.json'));
+    if (!noted || !existsSync(noted.folder)) return undefined;
+    const isOurs = noted.folder === realPath(path.join(this.root, noted.name));
+    return !isOurs || (await this.has(noted.name, hashes)) ? noted : undefined;
+  }
+
+  noteAccepted(entry: string, linked: LinkedPackage): void {
+    ignoreFsErrors(() => writeRecord(this.#own(entry, 'link.json'), linked));
+  }
+
   async #checksum(name: string): Promise<string> {
     const folder = path.join(this.root, name);
     requireRunnable(folder);
     const stamp = stampOfPackage(folder);
     const note = readRecord<Note>(this.#own(name, 'json'));
     if (note?.stamp === stamp) return note.checksum;
-    const checksum = await checksumOf(folder);
+    const key = folder + stamp;
+    const checksum = await remember(HASHING, key, () => checksumOf(folder).finally(() => HASHING.delete(key)));
     // A note that disagrees stays, as the evidence of damage.
     if (!note || note.checksum === checksum)
       ignoreFsErrors(() => writeRecord<Note>(this.#own(name, 'json'), { stamp, checksum }));
