@@ -1,7 +1,9 @@
+import path from 'node:path';
 import { MovesHistory } from '../graph/moves/history.ts';
 import { movesFileFor } from '../graph/moves/moves.ts';
 import { renamedFrom } from '../graph/moves/renames.ts';
 import { Session, type SessionOptions } from '../run/unit/session.ts';
+import type { Environment } from '../support/environment.ts';
 import type { Project } from './project.ts';
 
 type SessionUse = Pick<
@@ -26,6 +28,9 @@ export async function withSession<T>(
   });
   return action(session).finally(() => session.close());
 }
+
+/** An engine notes its backend in that folder, so one unit's `init` would point another's engine at the wrong state. */
+export const sharesDataDir = (env: Environment): boolean => path.isAbsolute(env.TF_DATA_DIR ?? '');
 
 const findPending: SessionOptions['findPending'] = async (session, unit, only) => {
   const file = await movesFileFor(session.loader, unit.dir);

@@ -26,7 +26,7 @@ export const COMMANDS: ReadonlyMap<string, () => Promise<Command>> = new Map([
   ['ci atlantis', async () => (await import('./commands/run/ci.ts')).ciCommand('atlantis')],
   ['ci job', async () => (await import('./commands/run/ci.ts')).ciJob],
   ['explain', async () => (await import('./commands/inspect/values.ts')).explain],
-  ['diff', async () => (await import('./commands/inspect/values.ts')).diff],
+  ['diff', async () => (await import('./commands/inspect/diff.ts')).diff],
   ['versions', async () => (await import('./commands/inspect/versions.ts')).versions],
   ['promote', async () => (await import('./commands/inspect/versions.ts')).promote],
   ['info print', async () => (await import('./commands/inspect/values.ts')).infoPrint],

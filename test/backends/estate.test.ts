@@ -118,4 +118,22 @@ describeWith(['tofu'], 'resources and backend locks', () => {
     ]);
     expect([...methods]).toEqual(['GET']);
   });
+
+  it('give a command that frees the lock of a unit that is not generated', async () => {
+    const gcs = await cloudStorage();
+    gcs.create('b');
+    gcs.put('b', 'live/.terragrunt-stack/a/default.tfstate', stateOf([]));
+    gcs.put('b', 'live/.terragrunt-stack/a/default.tflock', INFO);
+    const root = remoteState('gcs', 'bucket = "b"\nprefix = path_relative_to_include()');
+    const stack = 'unit "a" {\nsource = "../template"\npath = "a"\n}';
+    const box = project(
+      { 'root.hcl': root, ...unit('template'), 'live/terragrunt.stack.hcl': stack },
+      gcs.env,
+    );
+    const locks = async () => JSON.parse((await box.ok('backend locks --format json')).stdout).locks;
+    const [{ unlock }] = await locks();
+    for (const command of unlock.split(' && '))
+      await box.ok(command.replace('terrafold ', '').replace('force-unlock', 'force-unlock -force'));
+    expect(await locks()).toEqual([]);
+  });
 });

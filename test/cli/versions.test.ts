@@ -237,16 +237,38 @@ test('promote warns of sources in which it sees no version', async () => {
   expect(stderr).toContain('Left prod/db as it is: dev pins no version');
 });
 
-test('diff warns when a stack has changed since it was generated', async () => {
-  const stack = (size) =>
-    `unit "db" {\n source = "../catalog"\n path = "db"\n values = { size = ${size} }\n}`;
+test('diff compares what the stacks would generate now, and writes nothing', async () => {
+  const unit = (name, size) =>
+    `unit "${name}" {\n source = "../catalog"\n path = "${name}"\n values = { size = ${size} }\n}\n`;
   const box = sandbox({
-    'catalog/terragrunt.hcl': 'inputs = { size = values.size }',
-    'dev/terragrunt.stack.hcl': stack(1),
-    'prod/terragrunt.stack.hcl': stack(1),
+    'catalog/terragrunt.hcl': 'inputs = { size = values.size, key = "k${values.size}", zone = "a" }',
+    'catalog/main.tf': 'variable "size" {}\nvariable "zone" {}\nvariable "key" { sensitive = true }',
+    'dev/terragrunt.stack.hcl': unit('db', 1),
+    'prod/terragrunt.stack.hcl': unit('db', 1) + unit('old', 1),
   });
-  await box.run(['stack', 'generate']);
-  box.write({ 'prod/terragrunt.stack.hcl': stack(2) });
-  const { stderr } = await box.run(['diff', 'dev', 'prod']);
-  expect(stderr.match(/(?<=differ from what the stack files in )\w+/g)).toEqual(['prod']);
+  const diff = async (...folders) => {
+    const { stdout, stderr } = await box.run(['diff', ...folders, '--format', 'json']);
+    expect(stderr).not.toMatch(/Warning|Error/);
+    return JSON.parse(stdout).differences.map((row) => [row.unit, row.setting, row.right].join(' '));
+  };
+  await box.run(['stack', 'generate', '--working-dir', 'prod']);
+  const values = box.read('prod/.terragrunt-stack/db/terragrunt.values.hcl');
+  box.write({ 'prod/terragrunt.stack.hcl': unit('db', 2) });
+  expect(await diff('dev', 'prod')).toEqual([
+    '.terragrunt-stack/db inputs.key (sensitive)',
+    '.terragrunt-stack/db inputs.size 2',
+  ]);
+  expect(box.exists('dev/.terragrunt-stack')).toBe(false);
+  await box.run(['stack', 'generate', '--working-dir', 'dev']);
+  expect(await diff('dev/.terragrunt-stack/db', 'prod/.terragrunt-stack/db')).toContain('. inputs.size 2');
+  expect(box.read('prod/.terragrunt-stack/db/terragrunt.values.hcl')).toBe(values);
 });
+
+test.each(['resources', 'versions', 'diff dev dev', 'hcl validate'])(
+  '%s warns of a filter that matches nothing',
+  async (command) => {
+    const box = sandbox({ 'dev/db/terragrunt.hcl': '' });
+    const { exitCode, stderr } = await box.run([...command.split(' '), '--filter', 'nosuch']);
+    expect([exitCode, stderr]).toEqual([0, expect.stringContaining('Warning: No unit is selected')]);
+  },
+);

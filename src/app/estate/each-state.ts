@@ -8,6 +8,7 @@ import { relativePath } from '../../support/fs/paths.ts';
 import type { FrontEnd } from '../front-end.ts';
 import type { UnitsRequest } from '../request.ts';
 import { forEachUnit } from '../select/each-unit.ts';
+import { sharesDataDir } from '../session.ts';
 
 export interface Answer<Row> {
   /** In the order of their units' paths. */
@@ -42,9 +43,7 @@ export async function askEachState<Row extends object>(
       throw error;
     }
   };
-  // Engines that share one data folder would each read the state of the last `init`.
-  const sharesDataDir = path.isAbsolute(frontEnd.env.TF_DATA_DIR ?? '');
-  const parallelism = sharesDataDir ? 1 : (request.schedule?.parallelism ?? STATES_AT_ONCE);
+  const parallelism = sharesDataDir(frontEnd.env) ? 1 : (request.schedule?.parallelism ?? STATES_AT_ONCE);
   const exitCode = await forEachUnit(frontEnd, request, 'state', look, { needsFolders: false, parallelism });
   return {
     rows: answers.flat().sort(byUnit),

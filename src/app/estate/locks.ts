@@ -7,12 +7,14 @@ import { realAddress } from '../../moves/ends.ts';
 import { isInUse } from '../../run/state/reader.ts';
 import type { UnitParts } from '../../run/unit/session.ts';
 import { Diagnostic, ifValid } from '../../support/diagnostic.ts';
+import { isFile } from '../../support/fs/files.ts';
 import {
   fromShell,
   shellCommand,
+  suggestedStateCommand,
   suggestedUnitCommand,
-  type UnitPlace,
 } from '../../support/shell/suggested-command.ts';
+import { stackHomeOf } from '../../workdir/stacks/generate.ts';
 import { adoptSelectedWorkspace } from '../../workdir/states/stranded.ts';
 import type { FrontEnd } from '../front-end.ts';
 import type { UnitsRequest } from '../request.ts';
@@ -30,22 +32,32 @@ export interface StateLock {
   readonly unlock: string | null;
 }
 
+/** Gives the command line that runs these words in the unit. */
+type Suggest = (...words: string[]) => string;
+
 const ASK_THE_SERVICE = "No engine shows a lock without taking it. Use the storage service's own tools.";
 
 /** The locks on the selected units' states. Takes none. */
 export function findLocks(frontEnd: FrontEnd, request: UnitsRequest): Promise<Answer<StateLock>> {
-  return askEachState(frontEnd, request, locksOfUnit);
+  return askEachState(frontEnd, request, (parts) => locksOfUnit(parts, frontEnd.cwd));
 }
 
-async function locksOfUnit({ unit, state, setup, events }: UnitParts): Promise<StateLock[]> {
+async function locksOfUnit({ unit, state, setup, events }: UnitParts, cwd: string): Promise<StateLock[]> {
   const location = await unit.resolve(() => setup.location());
   adoptSelectedWorkspace(location, events.log);
+  const suggest: Suggest = (...words) => {
+    const command = suggestedUnitCommand(words, location);
+    if (isFile(unit.file.path)) return command;
+    // The unit of a stack that is not generated has no folder to run in yet.
+    const home = stackHomeOf(unit.dir);
+    return `${suggestedStateCommand(['stack', 'generate'], home === unit.dir ? cwd : home)} && ${command}`;
+  };
   const address = await realAddress(state);
   const access = address && (await state.access(address));
   if (!address || !access || !isInUse(address, location.workdir, access.env)) {
     throw new Diagnostic({
       summary: 'Cannot look for a lock, since the config alone does not tell where the state is',
-      fix: `If its module is not fetched yet, or its backend has changed, run: ${suggestedUnitCommand(['init'], location)}`,
+      fix: `If its module is not fetched yet, or its backend has changed, run: ${suggest('init')}`,
     });
   }
   const store = await directStore('name', address, access);
@@ -60,7 +72,7 @@ async function locksOfUnit({ unit, state, setup, events }: UnitParts): Promise<S
   // One run may hold both a lock file and an item in a table.
   const locks = new Map<string, StateLock>();
   for (const one of held ?? []) {
-    const lock = described(address.shown, one, location);
+    const lock = described(address.shown, one, suggest);
     const key = lock.id ?? one.keptIn;
     locks.set(key, { ...lock, keptIn: [...(locks.get(key)?.keptIn ?? []), one.keptIn] });
   }
@@ -70,13 +82,13 @@ async function locksOfUnit({ unit, state, setup, events }: UnitParts): Promise<S
 function described(
   state: string,
   { info, unlockId, note }: HeldLock,
-  place: UnitPlace,
+  suggest: Suggest,
 ): Omit<StateLock, 'keptIn'> {
   const fields = entriesOf(ifValid(() => fromJson(info)));
   const field = (name: string): string | null => textIn(fields, name) || null;
   const id = unlockId ?? field('ID');
   // Anyone who can write the lock chooses its ID, which must not pass for a flag.
-  const forced = id && /^\w[\w./-]*$/.test(id) ? suggestedUnitCommand(['force-unlock', id], place) : null;
+  const forced = id && /^\w[\w./-]*$/.test(id) ? suggest('force-unlock', id) : null;
   return {
     state,
     id,

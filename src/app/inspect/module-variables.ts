@@ -1,11 +1,10 @@
-import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import { codeOf, type CodeOptions } from '../../check/code/unit-code.ts';
+import type { ConfigLoader } from '../../config/load/loader.ts';
 import { secretsIn } from '../../config/origins/value-path.ts';
 import type { Section } from '../../config/schema/section.ts';
 import { EngineCommand } from '../../engine/command/command.ts';
 import { completeCommand, extraBlocksFor, extraEnvironment } from '../../engine/command/extra-arguments.ts';
-import { readHcl } from '../../hcl/syntax/read.ts';
 import { SENSITIVE, withMarks } from '../../hcl/values/marks.ts';
 import { mapEntries, unknownValue } from '../../hcl/values/value.ts';
 import type { Variable } from '../../module/interface.ts';
@@ -14,7 +13,6 @@ import { givenVariables, type ModuleVariables, variableArguments } from '../../m
 import type { WorkdirSetup } from '../../run/setup/workdir.ts';
 import type { UnitParts } from '../../run/unit/session.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
-import { isDirectory, isFile } from '../../support/fs/files.ts';
 import { isWithin, relativePath } from '../../support/fs/paths.ts';
 import type { SourceFile, SourceRange } from '../../support/source.ts';
 import { generatedFilesOf } from '../../workdir/generate.ts';
@@ -22,13 +20,14 @@ import { type Location, moduleFolderOf } from '../../workdir/location.ts';
 import { warning } from '../front-end.ts';
 import type { Project } from '../project.ts';
 
-/** Leaves the working folder alone. */
+/** Leaves the working folder alone. Reads through the loader, since a stack's unit may exist only in memory. */
 export async function moduleVariablesOf(
   { unit, setup, events }: UnitParts,
   { locations, sessionRequest }: Project,
 ): Promise<ModuleVariables> {
+  const { loader } = unit;
   const location = await unit.resolve(() => setup.location());
-  const module = await fetchModule(setup, location).catch(
+  const module = await fetchModule(setup, location, loader).catch(
     warning(events.log, 'Cannot read the module, so its tfvars files and sensitive variables are not known'),
   );
   // The unit's files are copied over the module's.
@@ -56,12 +55,14 @@ export async function moduleVariablesOf(
       if (secret) secretFiles.add(source.path);
     }
     const read = (name: string): SourceFile | undefined => {
-      const file = folders.map((folder) => path.resolve(folder, name)).find(isFile);
+      const file = folders
+        .map((folder) => path.resolve(folder, name))
+        .find((place) => loader.kindOf(place) === 'file');
       const source = generated.get(path.normalize(name));
-      return source ?? (file === undefined ? undefined : { ...readHcl(file), path: nameOf(file) });
+      return source ?? (file === undefined ? undefined : { ...loader.readHcl(file), path: nameOf(file) });
     };
-    const names = [...new Set([...generated.keys(), ...folders.flatMap((folder) => readdirSync(folder))])];
-    const env = { ...unit.loader.options.env, ...extraEnvironment(settings, 'plan') };
+    const names = [...new Set([...generated.keys(), ...folders.flatMap((folder) => loader.namesIn(folder))])];
+    const env = { ...loader.options.env, ...extraEnvironment(settings, 'plan') };
     const { flags } = completeCommand(unit, EngineCommand.of(['plan']), env);
     const given = mapEntries(
       givenVariables(variableArguments(flags), env, { names, read }),
@@ -101,10 +102,10 @@ function renamed(variable: Variable, nameOf: (file: string) => string): Variable
   };
 }
 
-async function fetchModule(setup: WorkdirSetup, location: Location): Promise<string> {
+async function fetchModule(setup: WorkdirSetup, location: Location, loader: ConfigLoader): Promise<string> {
   const address = location.source?.address;
   const folder =
     address && address.kind !== 'local' ? await setup.download(address) : moduleFolderOf(location);
-  if (isDirectory(folder)) return folder;
+  if (loader.kindOf(folder) === 'folder') return folder;
   throw new Diagnostic({ summary: `${folder} does not exist` });
 }

@@ -9,8 +9,8 @@ import type { FrontEnd } from '../front-end.ts';
 import { openProject, refuseCycles } from '../project.ts';
 import type { UnitsRequest } from '../request.ts';
 import { withSession } from '../session.ts';
-import { viewingStacks } from './discover.ts';
-import { selectOwnOr } from './selection.ts';
+import { noteStaleFolder, viewingStacks } from './discover.ts';
+import { selectOwnOr, warnIfNoUnits } from './selection.ts';
 
 interface Manner {
   readonly mode?: OutputMode;
@@ -31,6 +31,7 @@ export async function forEachUnit(
   const visit = async (ofStacks: readonly UnitProblem[]): Promise<number> => {
     const { tree, selected } = await selectOwnOr(project, selection);
     await refuseCycles(project, tree);
+    if (ofStacks.length === 0) warnIfNoUnits(project, selected);
     return withSession(project, { showsConfigOnly: true }, async (session) => {
       const configs = configsOf(tree, selected);
       const failures = new Map<UnitConfig, UnitProblem>();
@@ -54,5 +55,6 @@ export async function forEachUnit(
       return problems.length > 0 ? 1 : 0;
     });
   };
+  await noteStaleFolder(project);
   return viewingStacks(project, request, visit, { needsFolders });
 }

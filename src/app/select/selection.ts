@@ -133,6 +133,11 @@ export function isFiltered(cwd: string, request: SelectionRequest): boolean {
   );
 }
 
+/** A misspelt filter must not pass for a clean result. */
+export function warnIfNoUnits({ log }: FrontEnd, selected: readonly string[]): void {
+  if (selected.length === 0) log('warn', 'No unit is selected. Check the filters and the folder.');
+}
+
 export function noteExternalUnits({ cwd, log }: FrontEnd, { tree, selected }: Selection): void {
   const chosen = new Set(selected);
   const needed = new Set(selected.flatMap((dir) => (tree.graph.get(dir) ?? []).map(({ to }) => to)));

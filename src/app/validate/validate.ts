@@ -31,7 +31,7 @@ import type { FrontEnd } from '../front-end.ts';
 import { openProject, type Project } from '../project.ts';
 import type { UnitsRequest } from '../request.ts';
 import { noteStaleFolder, stacksBelow, viewingStacks } from '../select/discover.ts';
-import { selectOwnOr } from '../select/selection.ts';
+import { selectOwnOr, warnIfNoUnits } from '../select/selection.ts';
 import { withSession } from '../session.ts';
 
 export function distinctProblems(problems: readonly Problem[]): Problem[] {
@@ -89,6 +89,7 @@ async function problemsIn(
     const stack = new UnitConfig(loader, file, context);
     add(dir, await stack.resolve(() => evaluateStack(stack.file)).then(() => [], asProblems));
   }
+  if (!survey) warnIfNoUnits(project, selected);
   const configs = configsOf(tree, selected);
   found.push(...(await sharedStates(configs, [], project.locations)));
   await withSession(project, {}, async (session) => {

@@ -7,6 +7,7 @@ import { isDirectory } from '../../support/fs/files.ts';
 import { relativePath } from '../../support/fs/paths.ts';
 import type { FrontEnd } from '../front-end.ts';
 import type { UnitsRequest } from '../request.ts';
+import { warnIfNoUnits } from '../select/selection.ts';
 import { chosenFolders, commonFolder, environmentsOf, type EnvironmentUnits } from './environments.ts';
 import { type Survey, surveyVersions } from './survey.ts';
 
@@ -42,6 +43,7 @@ export async function listVersions(
       summary: 'There are no units below this folder',
       fix: 'Change to the folder that holds your environments, or name it with --working-dir.',
     });
+  warnIfNoUnits(frontEnd, [...chosen]);
   const isShown = (dir: string): boolean =>
     chosen.has(dir) && environments.some(({ units }) => units.has(dir));
   const unstaged = [...chosen].filter((dir) => !isShown(dir)).map((dir) => relativePath(cwd, dir));

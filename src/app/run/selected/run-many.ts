@@ -13,6 +13,7 @@ import type { FrontEnd } from '../../front-end.ts';
 import { type Project, reportCycles } from '../../project.ts';
 import type { RunRequest } from '../../request.ts';
 import { noteExternalUnits, type Selection } from '../../select/selection.ts';
+import { sharesDataDir } from '../../session.ts';
 import { checkSafeguards, planOptionsOf, withRunSession } from './safeguards.ts';
 
 /** An engine with a large provider. */
@@ -78,7 +79,7 @@ export async function runMany(
         origins: new Map([...(selection.refs ?? [])].map(([unit, ref]) => [unit, { ref }])),
         reverse,
         first,
-        parallelism: sharesDataDir(project, running) ? 1 : (schedule?.parallelism ?? defaultParallelism()),
+        parallelism: mustRunInTurn(project, running) ? 1 : (schedule?.parallelism ?? defaultParallelism()),
         resume: history?.resume,
         dependencyOutputs: plans?.dependencyOutputs,
         foretellsApply: plans?.foretellsApply,
@@ -136,9 +137,8 @@ async function orderIsKnown(
   return true;
 }
 
-/** An engine notes its backend there, so one unit's `init` would point another's apply at the wrong state. */
-function sharesDataDir({ env, log }: FrontEnd, units: readonly string[]): boolean {
-  const shared = units.length > 1 && path.isAbsolute(env.TF_DATA_DIR ?? '');
+function mustRunInTurn({ env, log }: FrontEnd, units: readonly string[]): boolean {
+  const shared = units.length > 1 && sharesDataDir(env);
   if (shared)
     log('warn', 'TF_DATA_DIR is one folder for all units, so they run one at a time. Make it relative.');
   return shared;
