@@ -5,6 +5,7 @@ import { renamedFrom } from '../graph/moves/renames.ts';
 import { Session, type SessionOptions } from '../run/unit/session.ts';
 import type { Environment } from '../support/environment.ts';
 import type { Project } from './project.ts';
+import type { RunRequest } from './request.ts';
 
 type SessionUse = Pick<
   SessionOptions,
@@ -27,6 +28,20 @@ export async function withSession<T>(
     ...use,
   });
   return action(session).finally(() => session.close());
+}
+
+/** The session of a run of engine commands. */
+export function withRunSession<T>(
+  project: Project,
+  { history, safeguards, plans }: RunRequest,
+  action: (session: Session) => Promise<T>,
+): Promise<T> {
+  const use = {
+    skipUnchanged: history?.skipUnchanged,
+    allowSharedState: safeguards?.allowSharedState,
+    announcesSecrets: plans?.detailed,
+  };
+  return withSession(project, use, action);
 }
 
 /** An engine notes its backend in that folder, so one unit's `init` would point another's engine at the wrong state. */

@@ -17,7 +17,7 @@ import type { FrontEnd } from '../front-end.ts';
 import { heldTo } from '../run/reviewed.ts';
 import { runMany } from '../run/selected/run-many.ts';
 import { runWithRemoved } from '../run/removals/run-removed.ts';
-import { checkDrift, driftCommand } from '../run/run-units.ts';
+import { checkDrift, driftCommand } from '../run/drift.ts';
 import { type Selection, takeShard } from '../select/selection.ts';
 import { withEngine } from './engine.ts';
 import { gitIn, type PipelineJob } from './job.ts';

@@ -1,4 +1,3 @@
-import path from 'node:path';
 import { isToolUnit } from '../../config/tool.ts';
 import { EngineCommand } from '../../engine/command/command.ts';
 import { extraArguments } from '../../engine/command/extra-arguments.ts';

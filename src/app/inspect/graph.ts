@@ -2,7 +2,7 @@ import { excludedUnits } from '../../graph/exclusions.ts';
 import type { Graph } from '../../graph/graph.ts';
 import { levels, reverseGraph } from '../../graph/order.ts';
 import { edgeProblems, problemsOf } from '../../graph/tree.ts';
-import { type FrontEnd } from '../front-end.ts';
+import type { FrontEnd } from '../front-end.ts';
 import { openProject, refuseCycles } from '../project.ts';
 import type { UnitsRequest } from '../request.ts';
 import { viewingStacks } from '../select/discover.ts';

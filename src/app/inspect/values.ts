@@ -1,4 +1,3 @@
-import path from 'node:path';
 import { explainPath, type Explanation } from '../../config/origins/explanation.ts';
 import type { ValuePath } from '../../config/origins/value-path.ts';
 import { entriesOf } from '../../config/schema/setting.ts';

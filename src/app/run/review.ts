@@ -1,5 +1,6 @@
 import PQueue from 'p-queue';
 import type { EngineCommand } from '../../engine/command/command.ts';
+import { isSuccess } from '../../run/events/events.ts';
 import { planOfApply } from '../../run/plan/apply-step.ts';
 import type { PlanGate } from '../../run/plan/gates.ts';
 import { Review } from '../../run/plan/review.ts';
@@ -31,8 +32,7 @@ export async function withReview(
     history: { ...history, resume: false },
     gates: { ...gates, extra: () => forChanges(review.remember) },
   });
-  // 2 is a plan with changes, where the config or the environment asks for -detailed-exitcode.
-  if (exitCode !== 0 && exitCode !== 2) return { planned: false, exitCode };
+  if (!isSuccess(exitCode)) return { planned: false, exitCode };
   const extra = (frontEnd: FrontEnd): PlanGate =>
     onlyReviewed(
       review,

@@ -3,7 +3,6 @@ import { createLoader } from '../../config/create-loader.ts';
 import type { ConfigFile } from '../../config/load/config-file.ts';
 import { parseConfig } from '../../config/load/parse-config.ts';
 import type { UnitConfig } from '../../config/load/unit.ts';
-import type { SourceAddress } from '../../config/sources/address.ts';
 import type { StackPart } from '../../config/stacks/stack.ts';
 import type { UnitProblem } from '../../report/problem.ts';
 import { asFailure, Diagnostic } from '../../support/diagnostic.ts';
@@ -14,6 +13,7 @@ import type { FrontEnd } from '../front-end.ts';
 import { openProject, type Project } from '../project.ts';
 import type { ProjectRequest } from '../request.ts';
 import { discoverUnits } from '../select/discover.ts';
+import { LOCAL_SOURCES } from '../select/templates.ts';
 import { type Pin, pinOfPart, pinOfUnit } from './pins.ts';
 
 export interface Survey {
@@ -30,13 +30,6 @@ export interface Survey {
   readonly problems: readonly (UnitProblem & { readonly unit: string })[];
 }
 
-const LOCAL_ONLY = {
-  fetch: (source: SourceAddress): Promise<string> =>
-    source.kind === 'local'
-      ? Promise.resolve(source.root)
-      : Promise.reject(new Diagnostic({ summary: 'Its source is not fetched', undecided: true })),
-};
-
 /** Evaluates the sources below `root`, as if the `edited` files were saved. Fetches, runs and writes nothing. */
 export async function surveyVersions(
   frontEnd: FrontEnd,
@@ -52,18 +45,22 @@ export async function surveyVersions(
   const stacks: UnitConfig[] = [];
   const unfetched: string[] = [];
   const failures: Survey['problems'][number][] = [];
-  const { isLive, excuses } = await checkStacks({ ...project, cwd: root, log: () => undefined }, LOCAL_ONLY, {
-    onStack: (stack) => stacks.push(stack),
-    onFailure: (unit, { problem }) => failures.push({ unit, problem }),
-    onPart(part, stack) {
-      parts.set(part.dir, { part, stack });
-      if (part.source.kind === 'local') return;
-      if (loader.kindOf(part.dir) !== 'folder') return void unfetched.push(part.dir);
-      // The copy on disk stands in for the source, but takes today's values.
-      for (const [name, { bytes }] of filesAddedTo(part, stack, true))
-        loader.assumeFile(path.join(part.dir, name), { text: bytes.toString() });
+  const { isLive, excuses } = await checkStacks(
+    { ...project, cwd: root, log: () => undefined },
+    LOCAL_SOURCES,
+    {
+      onStack: (stack) => stacks.push(stack),
+      onFailure: (unit, { problem }) => failures.push({ unit, problem }),
+      onPart(part, stack) {
+        parts.set(part.dir, { part, stack });
+        if (part.source.kind === 'local') return;
+        if (loader.kindOf(part.dir) !== 'folder') return void unfetched.push(part.dir);
+        // The copy on disk stands in for the source, but takes today's values.
+        for (const [name, { bytes }] of filesAddedTo(part, stack, true))
+          loader.assumeFile(path.join(part.dir, name), { text: bytes.toString() });
+      },
     },
-  });
+  );
   const problems = failures.filter(({ unit, problem }) => isLive(unit) && !excuses(unit, problem));
   const pins = [...parts.values()]
     .filter(({ part, stack }) => part.source.kind !== 'local' && isLive(stack.dir))

@@ -16,7 +16,10 @@ import type { GlobalOptions } from '../flags/tables.ts';
 import { forwardSignals } from './signals.ts';
 
 export interface Terminal extends FrontEnd {
+  /** For messages, which go to standard error. */
   readonly colors: boolean;
+  /** For what a command prints, which may go to a pipe. */
+  readonly stdoutColors: boolean;
 }
 
 const SIGNAL_EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
@@ -28,15 +31,11 @@ export async function withTerminal(
   reporting: Partial<ReporterOptions> = {},
   nonInteractive = options.nonInteractive,
 ): Promise<number> {
-  const cwd = path.resolve(currentFolder(), options.workingDir ?? '.');
-  if (!isDirectory(cwd))
-    throw new Diagnostic({
-      summary: `The folder ${cwd} does not exist`,
-      fix: 'Check --working-dir and TG_WORKING_DIR.',
-    });
+  const cwd = cwdOf(options);
   noteInvocation({ ...options, folder: cwd });
   const colors = wantsColors(options.noColor);
   const { env, stdout, stderr } = process;
+  const stdoutColors = colors && (stdout.isTTY || Boolean(env.FORCE_COLOR));
   const { logLevel, logFormat, logCustomFormat, logDisable, logShowAbsPaths: showAbsPaths } = options;
   const logging = { logLevel, logFormat, logCustomFormat, logDisable, showAbsPaths };
   const reporter = createReporter({ ...logging, ...reporting, cwd, colors, stdout, stderr });
@@ -63,12 +62,23 @@ export async function withTerminal(
       stderr.write(`${renderOrder(groups, command, { cwd, colors }, finished)}\n`);
     },
   };
-  const exitCode = await action({ cwd, env, colors, processes, emit, log, report, approval })
+  const exitCode = await action({ cwd, env, colors, stdoutColors, processes, emit, log, report, approval })
     .finally(() => reporter.close())
     .catch((error: unknown) => reportFailure(error, { cwd, colors }));
   // A review is two runs, and the second forwards for itself.
   if (!processes.stoppedBy) stopForwarding();
   return processes.stoppedBy ? SIGNAL_EXIT_CODES[processes.stoppedBy] : exitCode;
+}
+
+/** The folder that a command works in. */
+export function cwdOf(options: GlobalOptions): string {
+  const cwd = path.resolve(currentFolder(), options.workingDir ?? '.');
+  if (!isDirectory(cwd))
+    throw new Diagnostic({
+      summary: `The folder ${cwd} does not exist`,
+      fix: 'Check --working-dir and TG_WORKING_DIR.',
+    });
+  return cwd;
 }
 
 export function wantsColors(noColor: boolean): boolean {

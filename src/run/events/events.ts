@@ -117,3 +117,6 @@ export function exitCodeOf(outcomes: Iterable<Outcome> | ReadonlyMap<string, Out
   if (cancellations.length > 0) return 1;
   return all.some((outcome) => outcome.result === 'succeeded' && outcome.exitCode === 2) ? 2 : 0;
 }
+
+/** 2 is a plan with changes, where -detailed-exitcode is set. */
+export const isSuccess = (exitCode: number): boolean => exitCode === 0 || exitCode === 2;

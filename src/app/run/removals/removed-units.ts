@@ -10,7 +10,7 @@ import { stateAddressOf, type UnitState } from '../../../workdir/states/address.
 import type { Project } from '../../project.ts';
 import { type Checkout, generateIn, inCheckout } from '../../select/checkout.ts';
 import type { Selection } from '../../select/selection.ts';
-import { surroundingUnits } from '../selected/safeguards.ts';
+import { surroundingUnits } from '../selected/surrounding-units.ts';
 
 const BY_HAND =
   'Run destroy in it from a commit that has it. To run the other units, leave out --filter-allow-destroy.';

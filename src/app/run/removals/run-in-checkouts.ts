@@ -2,7 +2,7 @@ import { appendFileSync, mkdirSync } from 'node:fs';
 import path from 'node:path';
 import { typedCommand } from '../../../engine/command/typed.ts';
 import { keepOrPrintState } from '../../../run/calls/unsaved-watch.ts';
-import type { Emit, Fate, Outcome } from '../../../run/events/events.ts';
+import { type Emit, type Fate, isSuccess, type Outcome } from '../../../run/events/events.ts';
 import type { PlanGate } from '../../../run/plan/gates.ts';
 import { ignoreFsErrors, isFile, readText } from '../../../support/fs/files.ts';
 import { relativePath } from '../../../support/fs/paths.ts';
@@ -80,7 +80,7 @@ export async function runInCheckouts(
   };
 
   const exitCodes: number[] = [];
-  const passed = (): boolean => exitCodes.every((code) => code === 0 || code === 2);
+  const passed = (): boolean => exitCodes.every(isSuccess);
   const runBatches = async (): Promise<boolean> => {
     for (const { checkout, fates, run } of batches) {
       if (!passed()) break;
@@ -106,7 +106,7 @@ export async function runInCheckouts(
   exitCodes.push(await runMany({ ...project, emit }, request, selection, project.cwd, first));
   if (!first) await runBatches();
   for (const unit of waiting) project.emit({ type: 'unit-ended', unit, outcome: outcomeOfRest });
-  return passed() ? Math.max(...exitCodes) : (exitCodes.find((code) => code !== 0 && code !== 2) ?? 1);
+  return exitCodes.find((code) => !isSuccess(code)) ?? Math.max(...exitCodes);
 }
 
 async function approveRemovals(

@@ -5,16 +5,16 @@ import { levels, reverseGraph } from '../../../graph/order.ts';
 import type { Entries } from '../../../hcl/values/value.ts';
 import { leaveTombstone, submitForgetting } from '../../../moves/removal.ts';
 import { outcomeOf } from '../../../run/all/run-all.ts';
-import { type Emit, exitCodeOf, type Outcome } from '../../../run/events/events.ts';
+import { type Emit, exitCodeOf, isSuccess, type Outcome } from '../../../run/events/events.ts';
 import type { Session } from '../../../run/unit/session.ts';
 import { Diagnostic } from '../../../support/diagnostic.ts';
 import { settle } from '../../../support/suspend.ts';
 import type { Project } from '../../project.ts';
 import type { RunRequest } from '../../request.ts';
 import { withSession } from '../../session.ts';
-import type { PendingRemoval, RemovalGroup } from './pending-removals.ts';
+import { planOptionsOf } from '../gates/plan-options.ts';
 import { runMany } from '../selected/run-many.ts';
-import { planOptionsOf } from '../selected/safeguards.ts';
+import type { PendingRemoval, RemovalGroup } from './pending-removals.ts';
 
 /** What the run of the remaining units hands on. */
 export interface RemovalRun {
@@ -35,7 +35,7 @@ export function runRemovals(project: Project, group: RemovalGroup, run: RemovalR
     let exitCode = 0;
     for (const level of levels(reverseGraph(group.tree.graph), [...group.pending.keys()])) {
       const code = await runLevel(project.cwd, group, level, { ...run, old });
-      if (code !== 0 && code !== 2) return code;
+      if (!isSuccess(code)) return code;
       exitCode = Math.max(exitCode, code);
     }
     return exitCode;
@@ -99,7 +99,7 @@ async function runLevel(
       return outcome;
     });
   }
-  if (exitCode !== 0 && exitCode !== 2) return exitCode;
+  if (!isSuccess(exitCode)) return exitCode;
 
   const { gates } = await planOptionsOf(old, request, home);
   for (const [unit, one] of units.filter(([dir]) => !doomed.has(dir))) {

@@ -6,11 +6,11 @@ import type { Project } from '../../project.ts';
 import type { RunRequest } from '../../request.ts';
 import { inCheckout } from '../../select/checkout.ts';
 import type { Selection } from '../../select/selection.ts';
+import { runMany } from '../selected/run-many.ts';
 import { type RemovalGroup, withPendingRemovals } from './pending-removals.ts';
 import { isTurnOfShard, refuseIfStillNeeded, refuseIfUsedLater } from './removal-order.ts';
 import { selectRemoved, trulyRemoved } from './removed-units.ts';
 import { type Batch, runInCheckouts } from './run-in-checkouts.ts';
-import { runMany } from '../selected/run-many.ts';
 import { runRemovals } from './run-removals.ts';
 
 /** With any of these, a run is for something else than bringing whole units up to date. */

@@ -13,8 +13,9 @@ import type { FrontEnd } from '../../front-end.ts';
 import { type Project, reportCycles } from '../../project.ts';
 import type { RunRequest } from '../../request.ts';
 import { noteExternalUnits, type Selection } from '../../select/selection.ts';
-import { sharesDataDir } from '../../session.ts';
-import { checkSafeguards, planOptionsOf, withRunSession } from './safeguards.ts';
+import { sharesDataDir, withRunSession } from '../../session.ts';
+import { planOptionsOf } from '../gates/plan-options.ts';
+import { checkSafeguards } from './safeguards.ts';
 
 /** An engine with a large provider. */
 const BYTES_PER_ENGINE = 1024 ** 3;

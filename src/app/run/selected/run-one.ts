@@ -6,20 +6,16 @@ import { findUnits, linkUnits, setsSource } from '../../../graph/tree.ts';
 import { moduleFilesIn } from '../../../module/files.ts';
 import { surveyUnit } from '../../../run/all/survey.ts';
 import type { Emit } from '../../../run/events/events.ts';
-import { forgetLastRun } from '../../../run/history/unit-history.ts';
-import { announceMocks, evaluateUnit } from '../../../run/unit/evaluate.ts';
-import { openWorkdir } from '../../../run/unit/open-workdir.ts';
 import { runUnit } from '../../../run/unit/run-unit.ts';
-import { type CleanupStack, withCleanup } from '../../../support/cleanup.ts';
 import { Diagnostic } from '../../../support/diagnostic.ts';
 import { checkedStdout } from '../../../support/process/processes.ts';
 import { suggestedStateCommand } from '../../../support/shell/suggested-command.ts';
-import type { FrontEnd } from '../../front-end.ts';
-import { openUnit, ownConfigPath, type Project, refuseCycles } from '../../project.ts';
-import type { ProjectRequest, RunRequest } from '../../request.ts';
+import { ownConfigPath, type Project, refuseCycles } from '../../project.ts';
+import type { RunRequest } from '../../request.ts';
 import { noteStaleFolder } from '../../select/discover.ts';
-import { withSession } from '../../session.ts';
-import { checkSafeguards, planOptionsOf, withRunSession } from './safeguards.ts';
+import { withRunSession } from '../../session.ts';
+import { planOptionsOf } from '../gates/plan-options.ts';
+import { checkSafeguards } from './safeguards.ts';
 
 /** Runs an engine command in the unit of the working folder, and resolves to the engine's exit code. `note` is told how it ended. */
 export async function runOne(project: Project, request: RunRequest, note: Emit): Promise<number> {
@@ -78,36 +74,5 @@ async function refuseRootFile({ loader, context }: Project, configPath: string):
   throw new Diagnostic({
     summary: `The ${path.basename(configPath)} in this folder is a root file that units include, not a unit`,
     fix: `To run every unit below it, use: ${suggestedStateCommand(['run-all', context.command], folder)}`,
-  });
-}
-
-interface ExecRequest {
-  readonly program: string;
-  readonly args: readonly string[];
-  /** Runs it in the working folder, and not in the unit's own. */
-  readonly inWorkdir: boolean;
-}
-
-/** Runs a program with the unit's inputs and credentials in its environment, and resolves to its exit code. */
-export async function execInUnit(
-  frontEnd: FrontEnd,
-  request: ProjectRequest,
-  { program, args, inWorkdir }: ExecRequest,
-): Promise<number> {
-  const { project, configPath } = await openUnit(frontEnd, request, 'exec');
-  return withSession(project, {}, async (session) => {
-    const parts = session.partsOf(session.open(configPath, ['exec']), 'terminal');
-    const { unit, typed, events, setup, init } = parts;
-    announceMocks(events, await evaluateUnit(unit, session.outputs, typed));
-    const run = async (cleanup: CleanupStack): Promise<number> => {
-      const { prepared, env } = await openWorkdir(parts, session.options.workdirs.inputsDebug, cleanup);
-      if (inWorkdir && moduleFilesIn(prepared.workdir).length > 0) await init.ifNeeded(typed, prepared, env);
-      // The program may be the engine itself.
-      await forgetLastRun(unit, setup);
-      const cwd = inWorkdir ? prepared.workdir : prepared.unitDir;
-      const child = { program, args, cwd, env, interactive: true, mayPrompt: true };
-      return session.processes.run(child, 'inherit', 'inherit');
-    };
-    return setup.locked(() => withCleanup(run));
   });
 }

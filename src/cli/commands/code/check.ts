@@ -35,9 +35,8 @@ export async function runCheck(
   request: CheckRequest,
   { format = 'text', strict }: { readonly format?: FindingFormat; readonly strict?: boolean },
 ): Promise<number> {
-  const { cwd, env } = terminal;
+  const { cwd, env, stdoutColors: colors } = terminal;
   const { findings, unitCount, portability } = await checkUnits(terminal, request);
-  const colors = terminal.colors && (process.stdout.isTTY || Boolean(env.FORCE_COLOR));
   print(renderFindings(findings, format, { cwd, colors, unitCount, cacheDir: sourceCacheOf(env) }));
   if (portability && !findings.some(({ severity }) => severity === 'error'))
     terminal.log('info', portabilityLine(portability, cwd));

@@ -39,8 +39,7 @@ export const diff = defineCommand({
     const folds = options.format !== 'json' && !options.noFold;
     const shown = differences.filter((row) => !(folds && differsByName(row, folders)));
     if (options.format === 'json') printJson({ version: 1, left, right, differences });
-    else if (shown.length > 0)
-      print(renderDifferences(shown, [left, right], terminal.colors && process.stdout.isTTY));
+    else if (shown.length > 0) print(renderDifferences(shown, [left, right], terminal.stdoutColors));
     const folded = differences.length - shown.length;
     if (folded > 0)
       terminal.log(

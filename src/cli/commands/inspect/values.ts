@@ -39,7 +39,7 @@ export const explain = defineCommand({
   examples: ['terrafold explain inputs.tags', 'terrafold explain terraform.source --working-dir prod/vpc'],
   run: async (terminal, options, operands) => {
     const paths = (operands.length > 0 ? operands : ['inputs']).map(parsePath);
-    const colors = terminal.colors && process.stdout.isTTY;
+    const colors = terminal.stdoutColors;
     const text = await explainValues(
       terminal,
       projectRequest(options),

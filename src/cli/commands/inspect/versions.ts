@@ -22,7 +22,7 @@ export const versions = defineCommand({
   run: async (terminal, options, operands) => {
     const { table, problems } = await listVersions(terminal, unitsRequest(options, true), operands);
     if (options.format === 'json') printJson({ version: 1, ...table });
-    else if (table.modules.length > 0) print(renderVersions(table, terminal.colors && process.stdout.isTTY));
+    else if (table.modules.length > 0) print(renderVersions(table, terminal.stdoutColors));
     else if (problems.length === 0) terminal.log('info', 'None of these units has a source');
     await terminal.report(problems);
     return problems.length > 0 ? 1 : 0;
@@ -36,10 +36,10 @@ export const promote = defineCommand({
   examples: ['terrafold promote dev prod', 'terrafold promote dev prod --filter vpc --write'],
   run: async (terminal, options, operands) => {
     const { log } = terminal;
-    const promotion = await promoteVersions(terminal, unitsRequest(options, true), operands, !!options.write);
+    const promotion = await promoteVersions(terminal, unitsRequest(options, true), operands, options.write);
     const { from, to, changes, skipped, alsoAffected, written } = promotion;
     if (options.format === 'json') printJson({ version: 1, ...promotion });
-    else if (changes.length > 0) print(renderPromotion(promotion, terminal.colors && process.stdout.isTTY));
+    else if (changes.length > 0) print(renderPromotion(promotion, terminal.stdoutColors));
     for (const { unit, reason } of skipped) log('warn', `Left ${unit} as it is: ${reason}`);
     if (alsoAffected.length > 0)
       log('warn', `These use an edited value in another setting: ${abridge(alsoAffected, 5)}`);

@@ -21,7 +21,7 @@ import { flag, readSwitch } from '../../flags/flag.ts';
 import { runReporting, runRequest } from '../../flags/request.ts';
 import { RUN_COMMAND_FLAGS } from '../../flags/tables.ts';
 import { type Command, defineCommand, print } from '../../terminal/command.ts';
-import { type Terminal, withTerminal } from '../../terminal/terminal.ts';
+import { cwdOf, type Terminal, withTerminal } from '../../terminal/terminal.ts';
 import { runCheck } from '../code/check.ts';
 
 const SUMMARIES: Record<System, string> = {
@@ -93,7 +93,7 @@ export const ciJob = defineCommand({
         summary: 'This is not a job of a pipeline',
         fix: 'See terrafold ci job --help.',
       });
-    const setup = readSetup(path.resolve(options.workingDir ?? '.'));
+    const setup = readSetup(cwdOf(options));
     const command = jobCommand(task);
     const request = runRequest(options, command, true);
     if (task === 'check')

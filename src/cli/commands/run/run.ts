@@ -1,7 +1,8 @@
 import type { RunRequest } from '../../../app/request.ts';
-import { withReview } from '../../../app/run/review.ts';
-import { execInUnit } from '../../../app/run/selected/run-one.ts';
-import { checkDrift, driftCommand, mergeOutputs, runUnits } from '../../../app/run/run-units.ts';
+import { checkDrift, driftCommand } from '../../../app/run/drift.ts';
+import { mergeOutputs } from '../../../app/run/merge-outputs.ts';
+import { runUnits } from '../../../app/run/run-units.ts';
+import { execInUnit } from '../../../app/run/selected/exec.ts';
 import { typedCommand } from '../../../engine/command/typed.ts';
 import { checkSummaryFiles } from '../../../report/review/formats.ts';
 import { Diagnostic } from '../../../support/diagnostic.ts';
@@ -55,6 +56,7 @@ type Options = OptionsOf<typeof RUN_COMMAND_FLAGS> & GlobalOptions;
 async function execute(options: Options, operands: readonly string[], all: boolean): Promise<number> {
   const request = runRequest(options, typedCommand(operands), all);
   if (!options.review || options.reviewed.length > 0) return start(options, request);
+  const { withReview } = await import('../../../app/run/review.ts');
   const { planned, exitCode } = await withReview(request, process.env, (stage) => start(options, stage));
   if (!planned) process.stderr.write('\nNothing was applied, as the plan did not pass.\n');
   return exitCode;
