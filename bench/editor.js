@@ -5,28 +5,68 @@ import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { pathToFileURL } from 'node:url';
 import { createProtocolConnection } from 'vscode-languageserver/node';
+import { ENVIRONMENT, writerIn } from './estate.js';
 import { layeredEstate } from './layered-estate.js';
 import { median } from './measure.js';
 
 const EDITS = 21;
 const UNIT = 'account-5/us-east-1/qa/gateway/terragrunt.hcl';
 const ROOT = 'root.hcl';
+const STACK = 'stacks/env-0/terragrunt.stack.hcl';
 
 /** Only the unit reads outputs, so that is where references are asked for. */
 const OUTPUT_READ = 'dependency.api.outputs.i';
 
-export const EDITOR_CASES = [findings, hover, definition, references, completion].flatMap((question) => [
-  editorCase(`${question.name} after an edit to a unit`, UNIT, question),
-  editorCase(`${question.name} after an edit to the root file`, ROOT, question),
-]);
+/** Each kind of edit has two texts that take turns at the end of the file, so that every edit changes the graph. */
+const SHARED_UNITS = ['audit', 'billing'];
+const dependency = (name) =>
+  `dependency "extra" { config_path = "\${dirname(find_in_parent_folders("root.hcl"))}/shared/${name}" }\n`;
+const GRAPH_EDITS = {
+  'a dependency': (turn) => ({ end: dependency(SHARED_UNITS[turn]) }),
+  'a local in a path': (turn) => ({ local: `target = "${SHARED_UNITS[turn]}"`, end: dependency('${local.target}') }),
+  'an include': (turn) => ({
+    end: `include "extra" { path = find_in_parent_folders("_common/needs-${SHARED_UNITS[turn]}.hcl") }\n`,
+  }),
+};
+const stackUnit = (name) =>
+  `unit "${name}" {\n  source = "../../template"\n  path   = "${name}"\n  values = { name = "${name}" }\n}\n`;
 
-/** Both files are open, and each edit follows the last answer at once, so the server is never idle. */
-function editorCase(work, file, editAndWait) {
-  const prepare = (rig) => {
-    layeredEstate(rig.at('ours'), 1000);
-    return { ours: { measure: () => session(rig.ours(['lsp']), file, editAndWait) } };
-  };
-  return { name: `Editor, 1,000 layered units: ${work}`, runs: 3, prepare };
+const EDITED = [
+  { work: 'an edit to a unit', file: UNIT },
+  { work: 'an edit to the root file', file: ROOT },
+  ...Object.entries(GRAPH_EDITS).flatMap(([kind, change]) => [
+    { work: `an edit to ${kind} of a unit`, file: UNIT, change },
+    { work: `an edit to ${kind} of the root file`, file: ROOT, change },
+  ]),
+  { work: 'an edit to a stack file', file: STACK, change: (turn) => ({ end: stackUnit(`extra-${turn}`) }) },
+];
+
+/** The files are open, and each edit follows the last answer at once, so the server is never idle. */
+export const EDITOR_CASES = EDITED.flatMap((edited) =>
+  [findings, hover, definition, references, completion].map((question) => ({
+    name: `Editor, 1,000 layered units: ${question.name} after ${edited.work}`,
+    runs: 3,
+    prepare(rig) {
+      writeTree(rig.at('ours'), edited.file === STACK);
+      return { ours: { measure: () => session(rig.ours(['lsp']), edited, question) } };
+    },
+  })),
+);
+
+/** With stacks, 400 of the units come from 40 of those. */
+function writeTree(root, withStacks) {
+  layeredEstate(root, withStacks ? 600 : 1000);
+  const write = writerIn(root);
+  for (const name of SHARED_UNITS) {
+    write(`shared/${name}/terragrunt.hcl`, '');
+    write(`shared/${name}/main.tf`, 'output "id" { value = 1 }\n');
+    write(`_common/needs-${name}.hcl`, dependency(name));
+  }
+  if (!withStacks) return;
+  write('template/main.tf', 'variable "name" { type = string }\n');
+  write('template/terragrunt.hcl', 'inputs = { name = values.name }\n');
+  const units = Object.keys(ENVIRONMENT).map(stackUnit).join('');
+  for (let index = 0; index < 40; index++) write(`stacks/env-${index}/terragrunt.stack.hcl`, `locals {\n}\n${units}`);
 }
 
 async function findings({ edit, published }, name) {
@@ -74,7 +114,7 @@ async function completion({ edit, connection }, name) {
 }
 
 /** The time is the median of one server's edits. */
-async function session({ program, args, cwd, env }, file, editAndWait) {
+async function session({ program, args, cwd, env }, { file, change }, editAndWait) {
   const server = spawn(program, args, { cwd, env, stdio: ['pipe', 'pipe', 'inherit', 'pipe'] });
   const memory = text(server.stdio[3]);
   const connection = createProtocolConnection(server.stdout, server.stdin);
@@ -84,10 +124,13 @@ async function session({ program, args, cwd, env }, file, editAndWait) {
   try {
     await connection.sendRequest('initialize', { rootUri: pathToFileURL(cwd).href, capabilities: {} });
     const editors = new Map();
-    for (const name of [UNIT, ROOT]) editors.set(name, await open(connection, path.join(cwd, name)));
+    const lists = on(published, 'list');
+    for (const name of new Set([UNIT, ROOT, file]))
+      editors.set(name, await open(connection, path.join(cwd, name), name === file ? change : undefined));
     const client = { edit: editors.get(file).edit, unit: editors.get(UNIT), connection, published };
-    // The first answer for the root file waits until the server knows which units include it.
-    await hover({ ...client, edit: editors.get(ROOT).edit }, 'first');
+    // The second list for the root file comes once the server has checked every unit.
+    let rootLists = 0;
+    for await (const [{ uri }] of lists) if (uri === editors.get(ROOT).uri && ++rootLists === 2) break;
     const times = [];
     for (let count = 0; count < EDITS; count++) {
       const start = performance.now();
@@ -103,8 +146,8 @@ async function session({ program, args, cwd, env }, file, editAndWait) {
   }
 }
 
-/** Opens a file. Its `edit` sets one more local in it and says where that local is used. */
-async function open(connection, file) {
+/** Opens a file. Its `edit` sets one more local in it and says where that local is used. `change` gives more. */
+async function open(connection, file, change) {
   const uri = pathToFileURL(file).href;
   const saved = readFileSync(file, 'utf8');
   let version = 0;
@@ -114,7 +157,9 @@ async function open(connection, file) {
   const use = '  use = local.edited';
   const position = { line: saved.split('\n').indexOf('locals {') + 1, character: use.length - 1 };
   const edit = async (value) => {
-    document.text = saved.replace('locals {\n', `locals {\n${use}\n  edited = ${value}\n`);
+    const { local = '', end = '' } = change?.(version % 2) ?? {};
+    const locals = [use, `  edited = ${value}`, `  ${local}`];
+    document.text = saved.replace('locals {\n', `locals {\n${locals.join('\n')}\n`) + end;
     await connection.sendNotification('textDocument/didChange', {
       textDocument: { uri, version: ++version },
       contentChanges: [{ text: document.text }],

@@ -1,6 +1,8 @@
 import { type Finding, findingIn } from '../../check/finding.ts';
 import { StackValues } from '../../check/stack-values.ts';
+import type { ConfigFile } from '../../config/load/config-file.ts';
 import type { UnitConfig } from '../../config/load/unit.ts';
+import type { StackPart } from '../../config/stacks/stack.ts';
 import type { Problem } from '../../support/diagnostic.ts';
 import { isWithin, relativePath } from '../../support/fs/paths.ts';
 import type { SourceFetcher } from '../../workdir/sources/fetcher.ts';
@@ -20,15 +22,34 @@ export interface CheckedStacks {
   readonly excuses: (dir: string, problem: Problem) => boolean;
 }
 
-/** Expands the stacks below the current folder in memory. */
+/** What the stack files below a folder declare. */
+export interface ExpandedStacks {
+  readonly stacks: readonly UnitConfig[];
+  readonly parts: readonly (readonly [StackPart, ConfigFile])[];
+  /** By the folder of the stack file. */
+  readonly failures: ReadonlyMap<string, Problem>;
+  readonly isOrphan: (dir: string) => boolean;
+}
+
+type StackProject = Pick<Project, 'loader' | 'context' | 'cwd' | 'log'>;
+type Watchers = Pick<StackSearch, 'onStack' | 'onPart' | 'onFailure'>;
+
 export async function checkStacks(
-  { loader, context, cwd, log }: Pick<Project, 'loader' | 'context' | 'cwd' | 'log'>,
+  project: StackProject,
   fetcher: Pick<SourceFetcher, 'fetch'>,
-  { onStack, onPart, onFailure }: Pick<StackSearch, 'onStack' | 'onPart' | 'onFailure'> = {},
+  watchers?: Watchers,
 ): Promise<CheckedStacks> {
-  const values = new StackValues();
-  const templates = new Templates();
+  return checkExpanded(project, await expandInMemory(project, fetcher, watchers));
+}
+
+/** Expands the stacks below the current folder. */
+export async function expandInMemory(
+  { loader, context, cwd }: Omit<StackProject, 'log'>,
+  fetcher: Pick<SourceFetcher, 'fetch'>,
+  { onStack, onPart, onFailure }: Watchers = {},
+): Promise<ExpandedStacks> {
   const stacks: UnitConfig[] = [];
+  const parts: [StackPart, ConfigFile][] = [];
   const failures = new Map<string, Problem>();
   const { isOrphan } = await expandStacks({
     loader,
@@ -42,14 +63,26 @@ export async function checkStacks(
     },
     onPart(part, stack) {
       onPart?.(part, stack);
-      values.add(part, stack);
-      templates.add(part);
+      parts.push([part, stack]);
     },
     onFailure(dir, failure) {
       onFailure?.(dir, failure);
       failures.set(dir, failure.problem);
     },
   });
+  return { stacks, parts, failures, isOrphan };
+}
+
+export async function checkExpanded(
+  { cwd, log }: Pick<Project, 'cwd' | 'log'>,
+  { stacks, parts, failures, isOrphan }: ExpandedStacks,
+): Promise<CheckedStacks> {
+  const values = new StackValues();
+  const templates = new Templates();
+  for (const [part, stack] of parts) {
+    values.add(part, stack);
+    templates.add(part);
+  }
   for (const stack of stacks) await templates.addSourcesOf(stack);
   const isLive = (dir: string): boolean => !isOrphan(dir) && !templates.has(dir);
   const excuses = (dir: string, problem: Problem): boolean => templates.isUnused(dir, problem);

@@ -3,14 +3,17 @@ import { checkUnit } from '../../check/unit/check-unit.ts';
 import type { CodeOptions } from '../../check/code/unit-code.ts';
 import type { Finding } from '../../check/finding.ts';
 import type { InputUse } from '../../check/variables/unused.ts';
+import { isMissingUnit } from '../../config/dependencies/dependency.ts';
 import { dependenciesOf } from '../../config/dependencies/edges.ts';
 import type { UnitConfig } from '../../config/load/unit.ts';
 import { edgesTo } from '../../graph/tree.ts';
 import type { Body } from '../../hcl/syntax/ast.ts';
+import { ifValid } from '../../support/diagnostic.ts';
+import { settle } from '../../support/suspend.ts';
 import { locationOf, moduleFolderOf } from '../../workdir/location.ts';
 import { userOf } from '../../workdir/states/shared.ts';
-import { plainIncludesOf } from './edge-text.ts';
 import { bodiesOf, lostSetting, mayBeFalseAlarm } from './false-alarms.ts';
+import { pathsNamedIn, plainIncludesOf } from './shared-includes.ts';
 import type { UnitLinks } from './unit-index.ts';
 import type { UnitList } from './unit-list.ts';
 
@@ -33,7 +36,7 @@ export async function checkHalfTyped(
   const bodies = bodiesOf(config);
   const own = loader.originalOf(config.file.path);
   const read = [...config.filesRead].map((file) => loader.originalOf(file));
-  const { targets } = await dependenciesOf(config);
+  const { targets, problems } = await dependenciesOf(config);
   const module = await config.resolveIfValid(() => moduleFolderOf(locationOf(config, code.locations)));
   const isUnusedTemplate = findings.some(({ problem }) => list.stacks.excuses(dir, problem));
   // The text that is lost may name another module or another state.
@@ -55,7 +58,9 @@ export async function checkHalfTyped(
     bodies,
     links: {
       files: new Set([own, ...read, ...list.stackFilesOf(dir)]),
-      plainIncludes: plainIncludesOf(config),
+      plainIncludes: await settle(() => plainIncludesOf(config)),
+ named: await settle(() => ifValid(() => pathsNamedIn(config.file.files()))),
+ lacksDependency: problems.some(isMissingUnit),
       folders: [path.dirname(own), module ?? dir],
       edges: edgesTo(targets, config, (target) => path.dirname(target)),
       stateUser,

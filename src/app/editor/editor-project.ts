@@ -5,6 +5,7 @@ import type { Finding } from '../../check/finding.ts';
 import { createLoader } from '../../config/create-loader.ts';
 import type { ConfigLoader } from '../../config/load/loader.ts';
 import type { UnitConfig } from '../../config/load/unit.ts';
+import { recoveredConfig, recoveredSyntax } from '../../config/recovery.ts';
 import { isStackFile } from '../../config/schema/stack-schema.ts';
 import type { Body } from '../../hcl/syntax/ast.ts';
 import type { ModuleInterface } from '../../module/interface.ts';
@@ -14,15 +15,12 @@ import { Processes } from '../../support/process/processes.ts';
 import type { SourceFile } from '../../support/source.ts';
 import { settle } from '../../support/suspend.ts';
 import type { ProjectRequest } from '../request.ts';
-import { edgeText } from './edge-text.ts';
+import { edgeChange } from './edge-text.ts';
 import { findingsIn } from './file-findings.ts';
 import { type Offline, offline } from './offline.ts';
-import { recoveredConfig, recoveredSyntax } from '../../config/recovery.ts';
 import { Revision } from './revision.ts';
 import { FEW_UNITS, UnitIndex } from './unit-index.ts';
 import { UnitList } from './unit-list.ts';
-
-type UnitFilter = (configPaths: readonly string[]) => string[];
 
 /**
  * A tree as an editor sees it, with unsaved text in place of the disk. Paths are absolute. A `UnitConfig` from here
@@ -39,6 +37,8 @@ export class EditorProject {
   /** Undefined while it has to be found again. */
   #list: UnitList | undefined;
   #lastList: UnitList | undefined;
+  /** The files whose edits `#list` has yet to take in. */
+  readonly #unlisted = new Set<string>();
   #listing: Promise<void> | undefined;
 
   constructor(
@@ -116,19 +116,18 @@ export class EditorProject {
     if (list.paths.includes(file)) return [this.unitAt(file)];
     const stacks = list.stacksUsing(file);
     if (isStackFile(file)) return (stacks.length > 0 ? stacks : [file]).map((stack) => this.unitAt(stack));
-    return this.#lookUp(
-      (units) => this.#index.unsureUsersOf(file, units),
-      (units) => [...stacks, ...this.#index.usersOf(file, units)],
-    );
+    const units = await this.#unitsWhere(async (unit, revision) => {
+      if (/\.hcl(\.json)?$/.test(file)) return revision.usesConfig(unit, file);
+      if (!this.#index.knowsUseOf(file, unit)) await revision.check([unit], list);
+      return this.#index.usersOf(file, [unit]).length > 0;
+    });
+    return [...stacks.map((stack) => this.unitAt(stack)), ...units];
   }
 
   /** The units that depend on one of those with these config files. */
   dependentsOf(configPaths: readonly string[]): Promise<UnitConfig[]> {
     const folders = new Set(configPaths.map((file) => path.dirname(file)));
-    return this.#lookUp(
-      (units) => this.#index.unsureDependents(units),
-      (units) => this.#index.dependentsOf(folders, units),
-    );
+    return this.#unitsWhere((unit, revision) => revision.dependsOn(unit, folders));
   }
 
   /** Undefined if the unit's code is unknown, has a syntax error, or is remote and not yet fetched. */
@@ -150,7 +149,9 @@ export class EditorProject {
     const flaggedUnits = new Set([...(flagged?.values() ?? [])].slice(0, FEW_UNITS));
     const first = known.filter((unit) => flaggedUnits.has(path.dirname(unit)));
     const early = new Set([...first, ...known].slice(0, first.length + FEW_UNITS));
-    const rest = new Set([...known, ...this.#index.staleAmong(list.paths)]);
+    // Steady typing must not keep the index from ever being whole.
+    const unseen = list.paths.filter((unit) => !this.#index.linksOf(unit));
+    const rest = new Set([...unseen, ...known, ...this.#index.staleAmong(list.paths)]);
 
     if (rest.size > early.size + FEW_UNITS) {
       const findings = await findingsIn(file, await revision.check(early, list), revision, list);
@@ -169,14 +170,15 @@ export class EditorProject {
     yield findings;
   }
 
-  /** Asks the index, once the units that it is unsure of have been checked again. */
-  async #lookUp(unsure: UnitFilter, find: UnitFilter): Promise<UnitConfig[]> {
+  /** Starts again if an edit comes before the end. */
+  async #unitsWhere(test: (configPath: string, revision: Revision) => Promise<boolean>): Promise<UnitConfig[]> {
     const revision = this.#revision;
-    const list = await this.#listed();
-    await revision.check(unsure(list.paths), list);
-    return revision.isOutdated
-      ? this.#lookUp(unsure, find)
-      : find(list.paths).map((unit) => this.unitAt(unit));
+    const found: UnitConfig[] = [];
+    for (const unit of (await this.#listed()).paths) {
+      if (await test(unit, revision)) found.push(revision.unitAt(unit));
+      if (revision.isOutdated) return this.#unitsWhere(test);
+    }
+    return found;
   }
 
   /** Syntax trees stay, and are checked against the disk when next used. */
@@ -188,8 +190,8 @@ export class EditorProject {
 
   #edited(file: string, before: SourceFile | undefined): void {
     const now = file.endsWith('.hcl') ? this.sourceOf(file) : undefined;
-    this.#index.edited(file, before !== undefined && now !== undefined && edgeText(before) === edgeText(now));
-    if (this.#list?.dependsOnTextOf(file)) this.#list = undefined;
+    this.#index.edited(file, before && now ? edgeChange(before, now) : 'reads');
+    if (this.#list?.dependsOnTextOf(file)) this.#unlisted.add(file);
   }
 
   #cameOrWent(target: string): void {
@@ -199,15 +201,19 @@ export class EditorProject {
 
   /** One search at a time, since it changes what the loader sees. */
   async #listed(): Promise<UnitList> {
-    while (!this.#list) await (this.#listing ??= this.#search().finally(() => (this.#listing = undefined)));
+    while (!this.#list || this.#unlisted.size > 0)
+      await (this.#listing ??= this.#search().finally(() => (this.#listing = undefined)));
     return this.#list;
   }
 
   async #search(): Promise<void> {
     const revision = this.#revision;
-    this.#lastList = await UnitList.find(this.loader, this.#offline.context, this.root, this.#lastList);
+    const { context } = this.#offline;
+    this.#lastList = await (this.#list?.afterEdits(this.#unlisted, context) ??
+      UnitList.find(this.loader, context, this.root, this.#lastList));
     if (revision.isOutdated) return;
     this.#list = this.#lastList;
-    this.#index.keepOnly(new Set(this.#list.paths));
+    this.#unlisted.clear();
+    this.#index.listed(new Set(this.#list.paths));
   }
 }

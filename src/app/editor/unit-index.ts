@@ -3,13 +3,18 @@ import type { InputUse } from '../../check/variables/unused.ts';
 import type { Edge } from '../../graph/graph.ts';
 import { remember } from '../../support/memo.ts';
 import type { LocatedUser } from '../../workdir/states/shared.ts';
+import { type EdgeChange, widerOf } from './edge-text.ts';
 
 /** What a unit's last check showed of its place in the tree. */
 export interface UnitLinks {
   /** Its config files, and all else that it reads. */
   readonly files: ReadonlySet<string>;
-  /** Those of its files whose edits change its edges only if they change the `edgeText`. */
+  /** From `plainIncludesOf`. */
   readonly plainIncludes: readonly string[];
+  /** From `pathsNamedIn`. */
+  readonly named: readonly string[] | undefined;
+  /** A dependency's path leads to no unit, which may change with a stack that it does not read. */
+  readonly lacksDependency: boolean;
   /** Where its module's code and automatic var files are. */
   readonly folders: readonly string[];
   readonly edges: readonly Edge[];
@@ -27,7 +32,8 @@ const ENGINE_FILE = /\.(tf|tofu|tfvars)(\.json)?$/;
 interface Staleness {
   /** The edited files that it reads. `undefined` stands for a change on disk. */
   readonly causes: Set<string | undefined>;
-  keepsEdges: boolean;
+  /** Undefined once there is a cause other than a plain include. */
+  changes: Map<string, EdgeChange> | undefined;
 }
 
 /**
@@ -47,11 +53,6 @@ export class UnitIndex {
     this.#stale.delete(configPath);
   }
 
-  /** Those of the units that were last seen to depend on one of these folders. */
-  dependentsOf(folders: ReadonlySet<string>, units: readonly string[]): string[] {
-    return units.filter((unit) => this.#links.get(unit)?.edges.some(({ to }) => folders.has(to)));
-  }
-
   /** Those of the units that were last seen to use the file. */
   usersOf(file: string, units: readonly string[]): string[] {
     const folder = ENGINE_FILE.test(file) ? path.dirname(file) : '';
@@ -61,50 +62,49 @@ export class UnitIndex {
     });
   }
 
-  /** Those of the units that have no entry, or a stale one that `matters`. */
-  staleAmong(units: readonly string[], matters: (staleness: Staleness) => boolean = () => true): string[] {
-    return units.filter((unit) => {
-      const staleness = this.#stale.get(unit);
-      return staleness ? matters(staleness) : !this.#links.has(unit);
-    });
+  /** Those of the units that have no entry, or a stale one. */
+  staleAmong(units: readonly string[]): string[] {
+    return units.filter((unit) => this.#stale.has(unit) || !this.#links.has(unit));
   }
 
-  /** Those for which `usersOf` may be wrong. An edit to a file does not change who uses that file. */
-  unsureUsersOf(file: string, units: readonly string[]): string[] {
-    return this.staleAmong(units, ({ causes }) => [...causes].some((cause) => cause !== file));
+  /** Whether the unit's entry tells if it uses the file. An edit to a file does not change who uses that file. */
+  knowsUseOf(file: string, unit: string): boolean {
+    return this.#links.has(unit) && [...(this.#stale.get(unit)?.causes ?? [])].every((cause) => cause === file);
   }
 
-  /** Those for which `dependentsOf` may be wrong. */
-  unsureDependents(units: readonly string[]): string[] {
-    return this.staleAmong(units, ({ keepsEdges }) => !keepsEdges);
+  /** By plain include, all that may have moved the unit's edges since its entry. Undefined if anything may have. */
+  edgeChangesOf(unit: string): ReadonlyMap<string, EdgeChange> | undefined {
+    return this.#links.has(unit) && !this.#stale.has(unit) ? new Map() : this.#stale.get(unit)?.changes;
   }
 
-  edited(file: string, keepsEdgeText: boolean): void {
+  edited(file: string, change: EdgeChange | undefined): void {
     for (const unit of this.usersOf(file, [...this.#links.keys()])) {
-      const staleness = this.#markStale(unit);
+      const staleness = remember(this.#stale, unit, (): Staleness => ({ causes: new Set(), changes: new Map() }));
       const links = this.#links.get(unit);
       // A module's code has no say in a unit's links.
       if (!links?.files.has(file)) continue;
       staleness.causes.add(file);
-      staleness.keepsEdges &&= keepsEdgeText && links.plainIncludes.includes(file);
+      if (!links.plainIncludes.includes(file)) staleness.changes = undefined;
+      else if (change) staleness.changes?.set(file, widerOf(change, staleness.changes.get(file)));
     }
   }
 
   /** Any unit may have looked for a file that has come or gone. */
   markAllStale(): void {
-    for (const unit of this.#links.keys())
-      this.#stale.set(unit, { causes: new Set([undefined]), keepsEdges: false });
+    for (const unit of this.#links.keys()) this.#distrust(unit);
   }
 
-  #markStale(unit: string): Staleness {
-    return remember(this.#stale, unit, () => ({ causes: new Set(), keepsEdges: true }));
-  }
-
-  keepOnly(units: ReadonlySet<string>): void {
-    for (const unit of this.#links.keys()) {
+  /** These are now the units of the tree. */
+  listed(units: ReadonlySet<string>): void {
+    for (const [unit, { lacksDependency }] of this.#links) {
+      if (lacksDependency) this.#distrust(unit);
       if (units.has(unit)) continue;
       this.#links.delete(unit);
       this.#stale.delete(unit);
     }
+  }
+
+  #distrust(unit: string): void {
+    this.#stale.set(unit, { causes: new Set([undefined]), changes: undefined });
   }
 }

@@ -2,18 +2,24 @@ import path from 'node:path';
 import { isMissingUnit } from '../../config/dependencies/dependency.ts';
 import type { ConfigLoader } from '../../config/load/loader.ts';
 import type { UnitConfig, UnitContext } from '../../config/load/unit.ts';
-import { isStackFile } from '../../config/schema/stack-schema.ts';
-import { findUnits } from '../../graph/tree.ts';
+import { isStackFile, STACK_NAME } from '../../config/schema/stack-schema.ts';
 import type { Problem } from '../../support/diagnostic.ts';
 import { ancestorsOf, isWithin } from '../../support/fs/paths.ts';
-import { type CheckedStacks, checkStacks } from '../check/stacks.ts';
-import { LOCAL_SOURCES } from '../select/templates.ts';
+import { type CheckedStacks, checkExpanded, type ExpandedStacks } from '../check/stacks.ts';
 import { bodiesOf, isBroken, isHalfTyped } from './false-alarms.ts';
+import { type ListedFolder, listFolder, overlaid } from './listed-folder.ts';
 
 const liesIn = (folders: ReadonlySet<string>, target: string): boolean =>
   folders.size > 0 && ancestorsOf(target).some((folder) => folders.has(folder));
 
-interface Found {
+interface Listings {
+  readonly whole: ListedFolder;
+  /** The folders that were listed again since, after edits to their stacks. */
+  readonly inner: readonly ListedFolder[];
+}
+
+interface Found extends Listings {
+  readonly expanded: ExpandedStacks;
   readonly paths: readonly string[];
   readonly stacks: CheckedStacks;
   /** The stack that declares each generated folder. */
@@ -40,38 +46,58 @@ export class UnitList {
     this.stacks = found.stacks;
   }
 
-  /** Writes and fetches nothing: the loader takes the stacks' files as generated. */
-  static async find(
-    loader: ConfigLoader,
-    context: UnitContext,
-    root: string,
-    last?: UnitList,
-  ): Promise<UnitList> {
+  static async find(loader: ConfigLoader, context: UnitContext, root: string, last?: UnitList): Promise<UnitList> {
+    return UnitList.#of(loader, { whole: await listFolder(loader, context, root), inner: [] }, last);
+  }
+
+  /** The list after edits to these files. Only the folders of the stacks that may use them are listed again. */
+  async afterEdits(files: ReadonlySet<string>, context: UnitContext): Promise<UnitList> {
+    const { loader, found } = this;
+    const { whole, expanded } = found;
+    const edited = expanded.stacks.filter((stack) => this.#filesOf(stack).some((file) => files.has(file)));
+    const dirs = [...edited.map(({ dir }) => dir), ...found.brokenStacks];
+    const folders = new Set(dirs.map((dir) => this.#outermostConfigFolder(dir)));
+    const readsFromOutside = ({ dir, filesRead }: UnitConfig): boolean =>
+      !liesIn(folders, dir) && [...filesRead].some((file) => liesIn(folders, file));
+    if (folders.has(whole.folder) || expanded.stacks.some(readsFromOutside))
+      return UnitList.find(loader, context, whole.folder, this);
+    const inner = found.inner.filter(({ folder }) => !liesIn(folders, folder));
+    for (const folder of folders) inner.push(await listFolder(loader, context, folder));
+    return UnitList.#of(loader, { whole, inner }, this);
+  }
+
+  /** A stack above may have generated this one, and a unit file above may be the root file of its units. */
+  #outermostConfigFolder(dir: string): string {
+    const { loader, found } = this;
+    const holdsConfig = (folder: string): boolean =>
+      isWithin(found.whole.folder, folder) &&
+      [STACK_NAME, ...loader.unitNames].some((name) => loader.kindOf(path.join(folder, name)));
+    return ancestorsOf(dir).findLast(holdsConfig) ?? found.whole.folder;
+  }
+
+  static async #of(loader: ConfigLoader, listings: Listings, last: UnitList | undefined): Promise<UnitList> {
+    const { folder, expanded, unitFiles } = overlaid(listings.whole, listings.inner);
+    const stacks = await checkExpanded({ cwd: folder, log: loader.options.log }, expanded);
+    const brokenStacks = new Set(expanded.failures.keys());
+    for (const stack of expanded.stacks) if (bodiesOf(stack).some(isBroken)) brokenStacks.add(stack.dir);
     const owners = new Map<string, UnitConfig>();
     const unknownParts = new Set<string>();
-    const brokenStacks = new Set<string>();
-    loader.forgetAssumedFiles();
-    const stacks = await checkStacks({ loader, context, cwd: root, log: loader.options.log }, LOCAL_SOURCES, {
-      onStack(stack) {
-        if (bodiesOf(stack).some(isBroken)) brokenStacks.add(stack.dir);
-      },
-      onPart({ source, dir, values, block }, { unit }) {
-        owners.set(dir, unit);
-        if (source.kind !== 'local' || values?.kind === 'unknown' || isHalfTyped(block.range, bodiesOf(unit)))
-          unknownParts.add(dir);
-      },
-      onFailure: (dir) => void brokenStacks.add(dir),
-    });
+    for (const [{ source, dir, values, block }, { unit }] of expanded.parts) {
+      owners.set(dir, unit);
+      if (source.kind !== 'local' || values?.kind === 'unknown' || isHalfTyped(block.range, bodiesOf(unit)))
+        unknownParts.add(dir);
+    }
     // A stack file that is being typed has not given up its templates.
     const wasDormant = (dir: string): boolean =>
       brokenStacks.size > 0 && !owners.has(dir) && last?.found.dormant.has(dir) === true;
     const dormant = new Set<string>();
     const paths: string[] = [];
-    for (const { dir, file } of await findUnits(loader, context, root)) {
+    for (const file of unitFiles) {
+      const dir = path.dirname(file);
       if (!stacks.isLive(dir) || wasDormant(dir)) dormant.add(dir);
-      else if (!liesIn(unknownParts, dir)) paths.push(file.path);
+      else if (!liesIn(unknownParts, dir)) paths.push(file);
     }
-    return new UnitList(loader, { paths, stacks, owners, unknownParts, brokenStacks, dormant });
+    return new UnitList(loader, { ...listings, expanded, paths, stacks, owners, unknownParts, brokenStacks, dormant });
   }
 
   /** Whether a problem is the lack of a unit that a stack may well generate. */
@@ -95,7 +121,7 @@ export class UnitList {
 
   /** The paths of the stacks that come from this file, or read it. */
   stacksUsing(file: string): string[] {
-    return [...new Set(this.found.owners.values())]
+    return this.found.expanded.stacks
       .filter((stack) => this.#filesOf(stack).includes(file))
       .map((stack) => stack.file.path);
   }

@@ -86,20 +86,26 @@ function unlessItself(unit: UnitConfig, target: Target): Target[] {
   return [];
 }
 
-/**
- * A file that is read, or included without merging, may have dependency blocks of its own. Only those
- * whose outputs the unit uses are edges: a file that is read for its locals orders nothing.
- * Expressions are evaluated here out of their place, perhaps out of a `try()`, so errors are left to the run.
- */
-function outputsReadElsewhere(unit: UnitConfig): Target[] {
+/** Opens every config file that the unit's open files may include or read, but for those of `skipped`. May suspend. */
+export function openFilesReadBy(unit: UnitConfig, skipped: readonly ConfigFile[] = []): void {
   // Following a call opens more files, and the loop goes on to those.
   const follow = (file: ConfigFile): void => {
+    if (skipped.includes(file)) return;
     for (const call of remember(readCalls, file.body, () => readCallsIn(file.body)))
       ifValid(() => (typeof call === 'string' ? file.locals.get(call) : file.evaluate(call)));
     ifValid(file.files);
   };
   follow(unit.file);
   for (const file of unit.opened.values()) ifValid(() => follow(file));
+}
+
+/**
+ * A file that is read, or included without merging, may have dependency blocks of its own. Only those
+ * whose outputs the unit uses are edges: a file that is read for its locals orders nothing.
+ * Expressions are evaluated here out of their place, perhaps out of a `try()`, so errors are left to the run.
+ */
+function outputsReadElsewhere(unit: UnitConfig): Target[] {
+  openFilesReadBy(unit);
   const merged = ifValid(unit.file.mergedFiles) ?? [];
   const declaring = [...unit.opened.values()].filter(
     (file) => !merged.includes(file) && ifValid(() => file.own.declares('dependency')),

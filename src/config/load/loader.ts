@@ -187,11 +187,10 @@ export class ConfigLoader {
     return names.flatMap((name) => this.assumedFilesAt(path.join(target, name)));
   }
 
-  forgetAssumedFiles(): void {
-    for (const assumed of [this.#standIns, this.#assumedTexts, this.#assumedKinds, this.#assumedNames])
-      assumed.clear();
-    this.#assumedRemoved.clear();
-    this.#assumedEdits.clear();
+  forgetAssumedFiles(below: string): void {
+    const files = [this.#standIns, this.#assumedTexts, this.#assumedEdits, this.#assumedRemoved];
+    for (const assumed of [...files, this.#assumedKinds, this.#assumedNames])
+      for (const target of assumed.keys()) if (isWithin(below, target)) assumed.delete(target);
     this.caches.filesMayHaveChanged();
   }
 
