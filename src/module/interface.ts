@@ -58,7 +58,7 @@ export function interfaceOf(files: readonly (SourceFile | string)[], isOpenTofu:
       return [];
     }
   });
-  const outputs = mapEntries(declarationsIn(blocks, 'output'), toOutput);
+  const outputs = mapEntries(declarationsIn(blocks, 'output'), outputOf);
   return { variables: variablesIn(blocks), outputs, problems };
 }
 
@@ -67,7 +67,7 @@ export const interfaceIn = (folder: string, isOpenTofu: boolean): ModuleInterfac
 
 /** Takes a module's blocks with those of override files last. */
 export const variablesIn = (blocks: readonly Block[]): Map<string, Variable> =>
-  mapEntries(declarationsIn(blocks, 'variable'), toVariable);
+  mapEntries(declarationsIn(blocks, 'variable'), variableOf);
 
 /** Before conversion to the type. Undefined if there is none, and unknown if it is not a constant. */
 export function defaultOf(variable: Pick<Variable, 'default'>): Value | undefined {
@@ -89,7 +89,7 @@ function declarationsIn(blocks: readonly Block[], type: string): Map<string, Blo
   return declared;
 }
 
-function toOutput({ headerRange, body }: Block, name: string): Output {
+function outputOf({ headerRange, body }: Block, name: string): Output {
   const written = expressionIn(body, 'description');
   const description = written && constantOf(written);
   return {
@@ -100,11 +100,11 @@ function toOutput({ headerRange, body }: Block, name: string): Output {
   };
 }
 
-function toVariable(block: Block, name: string): Variable {
+export function variableOf(block: Block, name: string): Variable {
   const { body } = block;
   const type = expressionIn(body, 'type');
   return {
-    ...toOutput(block, name),
+    ...outputOf(block, name),
     type,
     default: expressionIn(body, 'default'),
     parsed: type !== undefined && !isPrimitive(type),

@@ -18,9 +18,10 @@ import { ifValid } from '../../support/diagnostic.ts';
 import { isDirectory, realPath } from '../../support/fs/files.ts';
 import { forwardSlashes, relativePath } from '../../support/fs/paths.ts';
 import { memo } from '../../support/memo.ts';
+import { defaultOf, type Variable, variableOf } from '../interface.ts';
 import { isLocalSource } from '../module.ts';
-import { evaluateConstant, type GivenVariable, receivedValue } from '../tfvars.ts';
-import { conform, constraintOf, isPrimitive } from '../types.ts';
+import { type GivenVariable, receivedValue } from '../tfvars.ts';
+import { conform, constraintOf } from '../types.ts';
 
 /** What `init` and the command line have settled for a root module. */
 export interface RootModule {
@@ -96,9 +97,9 @@ export class ModuleInstance {
   readonly scope: Scope;
 
   static of(root: RootModule): ModuleInstance {
-    return new ModuleInstance(root, [], [root.workdir], (name, type) => {
-      const given = root.given.get(name);
-      return given && receivedValue(given, { parsed: type !== undefined && !isPrimitive(type) });
+    return new ModuleInstance(root, [], [root.workdir], (variable) => {
+      const given = root.given.get(variable.name);
+      return given && receivedValue(given, variable);
     });
   }
 
@@ -108,21 +109,18 @@ export class ModuleInstance {
     readonly calls: readonly string[],
     /** Its own, and then those of its callers. */
     readonly folders: readonly [string, ...string[]],
-    argument: (name: string, type: Expression | undefined) => Value | undefined,
+    argument: (variable: Variable) => Value | undefined,
   ) {
     this.blocks = root.blocksIn(folders[0]);
     const locals = this.blocks.flatMap(({ type, body }) => (type === 'locals' ? [...body.attributes] : []));
     this.scope = withNames(unknownScope(root.functions), {
       var: lazyObject(this.#named('variable'), (block, name) => {
-        const [type, fallback, nullable] = ['type', 'default', 'nullable'].map((key) =>
-          argumentOf(block, key),
-        );
-        const given = argument(name, type);
-        const takesDefault =
-          !given || (given.kind === 'null' && nullable?.kind === 'bool' && !nullable.value);
+        const variable = variableOf(block, name);
+        const given = argument(variable);
+        const takesDefault = !given || (given.kind === 'null' && !variable.nullable);
         return conform(
-          takesDefault ? (fallback ? evaluateConstant(fallback) : unknownValue()) : given,
-          constraintOf(type),
+          takesDefault ? (defaultOf(variable) ?? unknownValue()) : given,
+          constraintOf(variable.type),
         );
       }),
       local: lazyObject(new Map(locals), ({ expression }) => evaluate(expression, this.scope)),
@@ -149,7 +147,7 @@ export class ModuleInstance {
         : this.root.installed.get(calls.join('.'));
     const folder = found !== undefined && isDirectory(found) ? realPath(found) : undefined;
     if (folder === undefined || this.folders.includes(folder)) return undefined;
-    return new ModuleInstance(this.root, calls, [folder, ...this.folders], (name) => {
+    return new ModuleInstance(this.root, calls, [folder, ...this.folders], ({ name }) => {
       const expression = argumentOf(call, name);
       return expression && evaluate(expression, scope);
     });

@@ -208,3 +208,8 @@ test.each([
 ])('has no doubt about %s', async (_, code) => {
   expect(await readsOf(code)).toMatchObject({ paths: [], doubt: undefined });
 });
+
+test('a default in JSON is no template', async () => {
+  const code = { variable: { v: { default: '../data/$${a}' } }, output: { o: { value: '${file(var.v)}' } } };
+  expect((await readsOf({ 'u/main.tf.json': JSON.stringify(code) })).paths).toEqual(['data/$${a}']);
+});
