@@ -63,6 +63,13 @@ test.each([
   for (const saved of [text, text.replaceAll('\n', '\r\n')]) expect(await labels(saved)).toEqual(expected);
 });
 
+test('a path leads to a file that is not saved yet', async () => {
+  const { at } = editor();
+  await at(completionsAt, '‸', 'dev/app/new.hcl');
+  const { items } = await at(completionsAt, 'locals { a = read_terragrunt_config("‸") }');
+  expect(items.map(({ label }) => label)).toEqual(['new.hcl', '..']);
+});
+
 test('blocks come from the schema of the file', async () => {
   const top = await labels('locals {}\ndependency "a" {}\nter‸');
   expect(top).toEqual(expect.arrayContaining(['terraform', 'inputs', 'dependency']));

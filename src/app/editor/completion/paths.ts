@@ -1,9 +1,7 @@
 import path from 'node:path';
 import type { ConfigFile } from '../../../config/load/config-file.ts';
-import type { ConfigLoader } from '../../../config/load/loader.ts';
 import { parseSource } from '../../../config/sources/address.ts';
 import { hclString } from '../../../hcl/syntax/write.ts';
-import { isDirectory, namesIn } from '../../../support/fs/files.ts';
 import { ancestorsOf, isWithin } from '../../../support/fs/paths.ts';
 import { baseOf } from '../subject/paths.ts';
 import type { Context } from './context.ts';
@@ -31,8 +29,7 @@ export function pathsFor(
   const showsHidden = range.file.text[range.start] === '.' && range.file.text[range.start + 1] !== '.';
   const items = bases.flatMap((base) => {
     const parent = path.resolve(base, typed.value);
-    const names = namesBelow(loader, parent);
-    return names.flatMap((name): Completion[] => {
+    return loader.namesIn(parent).flatMap((name): Completion[] => {
       const entry = path.join(parent, name);
       const kind = loader.kindOf(entry);
       if (!kind || entry === file.path || (name.startsWith('.') && !showsHidden)) return [];
@@ -44,13 +41,4 @@ export function pathsFor(
   });
   const goesUp = use !== 'above' && (typed.value === '' || typed.value.endsWith('../'));
   return goesUp ? [...items, { label: '..', kind: 'folder', text: '../' }] : items;
-}
-
-/** With what a stack would generate there. */
-function namesBelow(loader: ConfigLoader, folder: string): string[] {
-  const generated = loader
-    .assumedFiles()
-    .filter((file) => file !== folder && isWithin(folder, file))
-    .flatMap((file) => path.relative(folder, file).split(path.sep, 1));
-  return [...new Set([...(isDirectory(folder) ? namesIn(folder) : []), ...generated])].sort();
 }
