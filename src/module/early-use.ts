@@ -4,7 +4,7 @@ import { type Reference, references } from '../hcl/syntax/walk.ts';
 import { type Entries, isMapping, isWhollyKnown, unknownValue, type Value } from '../hcl/values/value.ts';
 import type { SourceRange } from '../support/source.ts';
 import { moduleFilesIn, parseModuleFile } from './files.ts';
-import { isLocalSource } from './module.ts';
+import { localSourceOf } from './module.ts';
 import { referencesIn } from './references.ts';
 
 export interface EarlyUse {
@@ -28,7 +28,8 @@ export function earlyUseOf(
   const sourceOf = tracer(blocks, variables);
   // `init` gets none of a variable that is partly unknown.
   const sourceAtInit = tracer(blocks, allUnknown(variables.keys()));
-  for (const { type, labels, body, range } of blocks) {
+  for (const block of blocks) {
+    const { type, labels, body, range } = block;
     const inProvider = type === 'provider' && sourceOf(referencesIn(body));
     if (inProvider) return { variable: inProvider, user: `provider "${labels[0]}"`, range };
     const inSettings = type === 'terraform' && sourceAtInit(referencesIn(body));
@@ -43,9 +44,9 @@ export function earlyUseOf(
     }
     const inSource = passed.get('source') ?? passed.get('version');
     if (inSource) return { variable: inSource, user: `the source of module "${labels[0]}"`, range };
-    const source = body.attributes.get('source')?.expression;
-    if (passed.size === 0 || source?.kind !== 'string' || !isLocalSource(source.value)) continue;
-    const child = path.resolve(folder, source.value);
+    const source = localSourceOf(block);
+    if (passed.size === 0 || !source) continue;
+    const child = path.resolve(folder, source);
     if (callers.includes(child)) continue;
     const inChild = earlyUseOf(child, allUnknown(passed.keys()), [...callers, folder]);
     if (inChild) return { ...inChild, variable: passed.get(inChild.variable) ?? inChild.variable };

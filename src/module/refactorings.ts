@@ -19,7 +19,10 @@ const BLOCKS = {
  * folder of each by the names of its calls, such as `vpc.subnets`. A `removed` block that does not say whether to destroy
  * forgets in OpenTofu, and destroys in Terraform.
  */
-export function declaredIn(modules: () => ReadonlyMap<string, string>, forgetsByDefault: boolean): Declares {
+export function refactoringsIn(
+  modules: () => ReadonlyMap<string, string>,
+  forgetsByDefault: boolean,
+): Declares {
   const targets = new Map<string, string[][]>();
   const find = (action: keyof typeof BLOCKS): string[][] => {
     const { type, attribute } = BLOCKS[action];

@@ -12,7 +12,7 @@ import { ClosingLine } from '../../engine/plan/closing-line.ts';
 import type { Plan } from '../../engine/plan/plan.ts';
 import { instancesOf, type State } from '../../engine/state/state.ts';
 import { installedModules } from '../../module/files.ts';
-import { declaredIn } from '../../module/refactorings.ts';
+import { refactoringsIn } from '../../module/refactorings.ts';
 import { messageOf } from '../../support/diagnostic.ts';
 import { dataDirOf } from '../../workdir/init-record.ts';
 import type { EngineCall } from '../calls/engine.ts';
@@ -89,7 +89,7 @@ export class ApplyCounter {
     const changes = changesBetween(
       before,
       after,
-      declaredIn(modules, path.basename(engine).includes('tofu')),
+      refactoringsIn(modules, path.basename(engine).includes('tofu')),
     );
     // In these modes an engine does no such thing, so the difference was there already, and it has only found it.
     const found: Action[] = command.isSet('refresh-only')

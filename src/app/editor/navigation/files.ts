@@ -1,6 +1,6 @@
 import path from 'node:path';
 import type { ConfigFile } from '../../../config/load/config-file.ts';
-import { STACK_NAME } from '../../../config/schema/stack-schema.ts';
+import { isStackFile, STACK_NAME } from '../../../config/schema/stack-schema.ts';
 import { parseSource } from '../../../config/sources/address.ts';
 import type { Expression } from '../../../hcl/syntax/ast.ts';
 import { isSequence, type Value } from '../../../hcl/values/value.ts';
@@ -99,7 +99,7 @@ function sourceFile({ dir, path: holder, unit: { loader } }: ConfigFile, text: s
   if (address.kind !== 'local') return undefined;
   const folder = path.join(address.root, address.subdir);
   if (loader.kindOf(folder) !== 'folder') return undefined;
-  if (path.basename(holder) !== STACK_NAME) return mainFileIn(folder);
+  if (!isStackFile(holder)) return mainFileIn(folder);
   return loader.configAt(folder) ?? loader.configAt(path.join(folder, STACK_NAME));
 }
 

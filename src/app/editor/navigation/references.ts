@@ -22,8 +22,8 @@ export async function referencesAt(
   offset: number,
   withDeclaration = false,
 ): Promise<SourceRange[]> {
-  const find = isCode(path.basename(file)) ? outputsDeclaredAt : outputsReadAt;
-  const outputs = await find(project, file, offset);
+  const isDeclaration = isCode(path.basename(file));
+  const outputs = await (isDeclaration ? outputsDeclaredAt : outputsReadAt)(project, file, offset);
   if (outputs.length === 0) return [];
   const wanted = new Set(outputs.map(({ configPath, name }) => `${configPath}\0${name}`));
   const found: SourceRange[] = [];
@@ -32,10 +32,9 @@ export async function referencesAt(
     for (const { configPath, output, range } of reads ?? [])
       if (output !== undefined && wanted.has(`${configPath}\0${output}`)) found.push(range);
   }
+  if (!withDeclaration) return distinct(found);
   // Those from an `output` block are all declared by it.
-  for (const { configPath, name = '' } of withDeclaration
-    ? outputs.slice(0, find === outputsReadAt ? undefined : 1)
-    : []) {
+  for (const { configPath, name = '' } of isDeclaration ? outputs.slice(0, 1) : outputs) {
     const declared = (await project.moduleOf(project.unitAt(configPath)))?.outputs.get(name);
     if (declared) found.push(declared.range);
   }

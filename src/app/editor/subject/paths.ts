@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { CONFIG_READERS } from '../../../config/load/calls.ts';
 import type { ConfigFile } from '../../../config/load/config-file.ts';
+import { readsFile } from '../../../module/reads/paths.ts';
 
 /**
  * What a path names, and where a relative one starts:
@@ -31,7 +32,7 @@ export function argumentUse(name: string): PathUse | undefined {
   if (name === 'find_in_parent_folders') return 'above';
   if (CONFIG_READERS.has(name)) return 'config';
   if (['read_tfvars_file', 'sops_decrypt_file', 'mark_as_read'].includes(name)) return 'unit-file';
-  return name.startsWith('file') || name === 'templatefile' ? 'file' : undefined;
+  return readsFile(name) ? 'file' : undefined;
 }
 
 export const baseOf = (file: ConfigFile, use: PathUse): string =>
