@@ -23,7 +23,10 @@ const dependency = (name) =>
   `dependency "extra" { config_path = "\${dirname(find_in_parent_folders("root.hcl"))}/shared/${name}" }\n`;
 const GRAPH_EDITS = {
   'a dependency': (turn) => ({ end: dependency(SHARED_UNITS[turn]) }),
-  'a local in a path': (turn) => ({ local: `target = "${SHARED_UNITS[turn]}"`, end: dependency('${local.target}') }),
+  'a local in a path': (turn) => ({
+    local: `target = "${SHARED_UNITS[turn]}"`,
+    end: dependency('${local.target}'),
+  }),
   'an include': (turn) => ({
     end: `include "extra" { path = find_in_parent_folders("_common/needs-${SHARED_UNITS[turn]}.hcl") }\n`,
   }),
@@ -66,7 +69,8 @@ function writeTree(root, withStacks) {
   write('template/main.tf', 'variable "name" { type = string }\n');
   write('template/terragrunt.hcl', 'inputs = { name = values.name }\n');
   const units = Object.keys(ENVIRONMENT).map(stackUnit).join('');
-  for (let index = 0; index < 40; index++) write(`stacks/env-${index}/terragrunt.stack.hcl`, `locals {\n}\n${units}`);
+  for (let index = 0; index < 40; index++)
+    write(`stacks/env-${index}/terragrunt.stack.hcl`, `locals {\n}\n${units}`);
 }
 
 async function findings({ edit, published }, name) {
@@ -124,13 +128,10 @@ async function session({ program, args, cwd, env }, { file, change }, editAndWai
   try {
     await connection.sendRequest('initialize', { rootUri: pathToFileURL(cwd).href, capabilities: {} });
     const editors = new Map();
-    const lists = on(published, 'list');
     for (const name of new Set([UNIT, ROOT, file]))
       editors.set(name, await open(connection, path.join(cwd, name), name === file ? change : undefined));
     const client = { edit: editors.get(file).edit, unit: editors.get(UNIT), connection, published };
-    // The second list for the root file comes once the server has checked every unit.
-    let rootLists = 0;
-    for await (const [{ uri }] of lists) if (uri === editors.get(ROOT).uri && ++rootLists === 2) break;
+    await untilAllAreChecked(editors.get(ROOT), published);
     const times = [];
     for (let count = 0; count < EDITS; count++) {
       const start = performance.now();
@@ -144,6 +145,14 @@ async function session({ program, args, cwd, env }, { file, change }, editAndWai
     connection.dispose();
     server.kill();
   }
+}
+
+/** After an edit, the root file gets an early list of findings, and then the whole one. */
+async function untilAllAreChecked(root, published) {
+  const lists = on(published, 'list');
+  const { uri, version } = await root.edit('1');
+  let count = 0;
+  for await (const [list] of lists) if (list.uri === uri && list.version === version && ++count === 2) return;
 }
 
 /** Opens a file. Its `edit` sets one more local in it and says where that local is used. `change` gives more. */

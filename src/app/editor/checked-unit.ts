@@ -59,8 +59,8 @@ export async function checkHalfTyped(
     links: {
       files: new Set([own, ...read, ...list.stackFilesOf(dir)]),
       plainIncludes: await settle(() => plainIncludesOf(config)),
- named: await settle(() => ifValid(() => pathsNamedIn(config.file.files()))),
- lacksDependency: problems.some(isMissingUnit),
+      named: await settle(() => ifValid(() => pathsNamedIn(config.file.files()))),
+      lacksDependency: problems.some(isMissingUnit),
       folders: [path.dirname(own), module ?? dir],
       edges: edgesTo(targets, config, (target) => path.dirname(target)),
       stateUser,

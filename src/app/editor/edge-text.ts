@@ -61,7 +61,8 @@ export function edgeVariablesOf(body: Body): EdgeVariables {
   });
 }
 
-const blocksIn = ({ blocks }: Body, ...types: string[]): Block[] => blocks.filter(({ type }) => types.includes(type));
+const blocksIn = ({ blocks }: Body, ...types: string[]): Block[] =>
+  blocks.filter(({ type }) => types.includes(type));
 
 /** The settings that read other configs. */
 const readsIn = (body: Body): Expression[] =>
@@ -78,7 +79,10 @@ function withLocals(body: Body, start: readonly Expression[]): Map<Expression, s
   const locals = [...(localsBlockOf(body)?.attributes.values() ?? [])];
   const reached = new Map(start.map((expression) => [expression, '']));
   for (const expression of reached.keys()) {
-    for (const { root, path: [used] } of references(expression)) {
+    for (const {
+      root,
+      path: [used],
+    } of references(expression)) {
       if (root !== 'local') continue;
       for (const { name, expression: value } of locals)
         if (used === undefined || used.normalize() === name.normalize()) reached.set(value, name);

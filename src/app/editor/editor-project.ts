@@ -171,7 +171,9 @@ export class EditorProject {
   }
 
   /** Starts again if an edit comes before the end. */
-  async #unitsWhere(test: (configPath: string, revision: Revision) => Promise<boolean>): Promise<UnitConfig[]> {
+  async #unitsWhere(
+    test: (configPath: string, revision: Revision) => Promise<boolean>,
+  ): Promise<UnitConfig[]> {
     const revision = this.#revision;
     const found: UnitConfig[] = [];
     for (const unit of (await this.#listed()).paths) {

@@ -14,7 +14,11 @@ export interface ListedFolder {
 }
 
 /** Writes and fetches nothing: the loader takes the stacks' files as generated. */
-export async function listFolder(loader: ConfigLoader, context: UnitContext, folder: string): Promise<ListedFolder> {
+export async function listFolder(
+  loader: ConfigLoader,
+  context: UnitContext,
+  folder: string,
+): Promise<ListedFolder> {
   loader.forgetAssumedFiles(folder);
   const expanded = await expandInMemory({ loader, context, cwd: folder }, LOCAL_SOURCES);
   const units = await findUnits(loader, context, folder);
@@ -32,11 +36,25 @@ export function overlaid(whole: ListedFolder, inner: readonly ListedFolder[]): L
   return {
     folder: whole.folder,
     expanded: {
-      stacks: joined(({ expanded }) => expanded.stacks, ({ dir }) => dir),
-      parts: joined(({ expanded }) => expanded.parts, ([{ dir }]) => dir),
-      failures: new Map(joined(({ expanded }) => expanded.failures, ([dir]) => dir)),
+      stacks: joined(
+        ({ expanded }) => expanded.stacks,
+        ({ dir }) => dir,
+      ),
+      parts: joined(
+        ({ expanded }) => expanded.parts,
+        ([{ dir }]) => dir,
+      ),
+      failures: new Map(
+        joined(
+          ({ expanded }) => expanded.failures,
+          ([dir]) => dir,
+        ),
+      ),
       isOrphan: (dir) => listingOf(dir).expanded.isOrphan(dir),
     },
-    unitFiles: joined(({ unitFiles }) => unitFiles, (file) => file).sort(),
+    unitFiles: joined(
+      ({ unitFiles }) => unitFiles,
+      (file) => file,
+    ).sort(),
   };
 }

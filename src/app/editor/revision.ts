@@ -56,7 +56,9 @@ export class Revision {
       if (part && !part.named.some(leadsThere)) return false;
     }
     const { targets } = await dependenciesOf(this.unitAt(configPath));
-    return targets.some((target) => target.configPath !== configPath && folders.has(path.dirname(target.configPath)));
+    return targets.some(
+      (target) => target.configPath !== configPath && folders.has(path.dirname(target.configPath)),
+    );
   }
 
   /** The same for whether it uses a config file. */
@@ -77,7 +79,10 @@ export class Revision {
     return [configPath, ...unit.filesRead].some((read) => this.loader.originalOf(read) === file);
   }
 
-  #includedPart(configPath: string, changes: ReadonlyMap<string, EdgeChange>): Promise<IncludedPart | undefined> {
+  #includedPart(
+    configPath: string,
+    changes: ReadonlyMap<string, EdgeChange>,
+  ): Promise<IncludedPart | undefined> {
     const unit = new UnitConfig(this.loader, configPath, this.offline.context);
     return settle(() => ifValid(() => includedPart(unit, changes)));
   }

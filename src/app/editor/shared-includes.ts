@@ -21,7 +21,9 @@ export function plainIncludesOf(unit: UnitConfig): string[] {
     .filter(({ body }) => edgeVariablesOf(body).all.has('include'))
     .flatMap((file) => file.includes().flatMap((include) => (include.exposed ? include.file.files() : [])));
   const shown = new Set([...others, ...exposed].map((file) => file.path));
-  return merged.flatMap((file) => (file.origin?.kind === 'include' && !shown.has(file.path) ? file.path : []));
+  return merged.flatMap((file) =>
+    file.origin?.kind === 'include' && !shown.has(file.path) ? file.path : [],
+  );
 }
 
 /**
@@ -55,7 +57,10 @@ export interface IncludedPart {
  * What some plain includes now bring to a unit, of which nothing must be evaluated yet. Undefined if only the whole
  * unit can tell. May suspend.
  */
-export function includedPart(unit: UnitConfig, changes: ReadonlyMap<string, EdgeChange>): IncludedPart | undefined {
+export function includedPart(
+  unit: UnitConfig,
+  changes: ReadonlyMap<string, EdgeChange>,
+): IncludedPart | undefined {
   const merged: ConfigFile[] = [];
   const unchanged = [unit.file];
   for (const [file, change] of changes) {

@@ -69,7 +69,9 @@ export class UnitIndex {
 
   /** Whether the unit's entry tells if it uses the file. An edit to a file does not change who uses that file. */
   knowsUseOf(file: string, unit: string): boolean {
-    return this.#links.has(unit) && [...(this.#stale.get(unit)?.causes ?? [])].every((cause) => cause === file);
+    return (
+      this.#links.has(unit) && [...(this.#stale.get(unit)?.causes ?? [])].every((cause) => cause === file)
+    );
   }
 
   /** By plain include, all that may have moved the unit's edges since its entry. Undefined if anything may have. */
@@ -79,7 +81,10 @@ export class UnitIndex {
 
   edited(file: string, change: EdgeChange | undefined): void {
     for (const unit of this.usersOf(file, [...this.#links.keys()])) {
-      const staleness = remember(this.#stale, unit, (): Staleness => ({ causes: new Set(), changes: new Map() }));
+      const staleness = remember(this.#stale, unit, (): Staleness => ({
+        causes: new Set(),
+        changes: new Map(),
+      }));
       const links = this.#links.get(unit);
       // A module's code has no say in a unit's links.
       if (!links?.files.has(file)) continue;

@@ -46,7 +46,12 @@ export class UnitList {
     this.stacks = found.stacks;
   }
 
-  static async find(loader: ConfigLoader, context: UnitContext, root: string, last?: UnitList): Promise<UnitList> {
+  static async find(
+    loader: ConfigLoader,
+    context: UnitContext,
+    root: string,
+    last?: UnitList,
+  ): Promise<UnitList> {
     return UnitList.#of(loader, { whole: await listFolder(loader, context, root), inner: [] }, last);
   }
 
@@ -97,7 +102,16 @@ export class UnitList {
       if (!stacks.isLive(dir) || wasDormant(dir)) dormant.add(dir);
       else if (!liesIn(unknownParts, dir)) paths.push(file);
     }
-    return new UnitList(loader, { ...listings, expanded, paths, stacks, owners, unknownParts, brokenStacks, dormant });
+    return new UnitList(loader, {
+      ...listings,
+      expanded,
+      paths,
+      stacks,
+      owners,
+      unknownParts,
+      brokenStacks,
+      dormant,
+    });
   }
 
   /** Whether a problem is the lack of a unit that a stack may well generate. */

@@ -3,7 +3,8 @@ import { expect, test } from 'vitest';
 import { EditorProject } from '../../../src/app/editor/editor-project.ts';
 import { sandbox } from '../../support/sandbox.ts';
 
-const include = (file, rest = '') => `include "${file}" {\n path = find_in_parent_folders("${file}.hcl")\n${rest}\n}\n`;
+const include = (file, rest = '') =>
+  `include "${file}" {\n path = find_in_parent_folders("${file}.hcl")\n${rest}\n}\n`;
 const dependency = (target, rest = '') => `dependency "d" {\n config_path = ${target}\n${rest}\n}\n`;
 const read = (file) => `read_terragrunt_config(find_in_parent_folders("${file}.hcl"))`;
 const ROOT = include('root');
@@ -41,10 +42,25 @@ test.each([
   ['a path', dependency('"../other"'), toDb, ROOT],
   ['a path to a file', '', dependency('"../db/terragrunt.hcl"'), ROOT],
   ['a nested include', '', include('needs-db'), ROOT],
-  ['a file that a path reads', '', `locals { to = ${read('env')}.locals.to }\n${dependency('local.to')}`, ROOT],
+  [
+    'a file that a path reads',
+    '',
+    `locals { to = ${read('env')}.locals.to }\n${dependency('local.to')}`,
+    ROOT,
+  ],
   ['a block that overrode another', dependency('"../other"'), '', include('needs-db') + ROOT],
-  ['a block that was disabled', 'dependency "d" { enabled = false }', '', include('root', 'merge_strategy = "deep"') + toDb],
-  ['a feature that enables a block', feature(false), feature(true), ROOT + dependency('"../db"', 'enabled = feature.f.value')],
+  [
+    'a block that was disabled',
+    'dependency "d" { enabled = false }',
+    '',
+    include('root', 'merge_strategy = "deep"') + toDb,
+  ],
+  [
+    'a feature that enables a block',
+    feature(false),
+    feature(true),
+    ROOT + dependency('"../db"', 'enabled = feature.f.value'),
+  ],
   ['a feature in a path', feature('"../other"'), feature('"../db"'), ROOT + dependency('feature.f.value')],
   [
     'an exposed local that enables a block',
@@ -56,7 +72,12 @@ test.each([
   ['the outputs of a file that is read', '', OUTPUTS.replace('needs-db', 'reads-db'), ROOT],
   ['an include that was broken', include('nowhere'), '', include('needs-db') + ROOT],
 ])('an edge comes and goes with an edit to a shared file: %s', async (_, without, withEdge, unit) => {
-  const files = { ...TREE, 'reads-db.hcl': dependency('"db"'), 'root.hcl': without, 'app/terragrunt.hcl': unit };
+  const files = {
+    ...TREE,
+    'reads-db.hcl': dependency('"db"'),
+    'root.hcl': without,
+    'app/terragrunt.hcl': unit,
+  };
   const { type, dependents, findings } = await checked(files, 'root.hcl');
   expect(await dependents('db')).toEqual([]);
   type('root.hcl', withEdge);
@@ -71,7 +92,12 @@ test.each([
   ['includes it', include('env')],
   ['includes a file that reads it', include('middle')],
 ])('a file has a unit for as long as the root file %s', async (_, text) => {
-  const files = { ...TREE, 'middle.hcl': `locals { a = ${read('env')} }`, 'root.hcl': '', 'app/terragrunt.hcl': ROOT };
+  const files = {
+    ...TREE,
+    'middle.hcl': `locals { a = ${read('env')} }`,
+    'root.hcl': '',
+    'app/terragrunt.hcl': ROOT,
+  };
   const { type, users, findings } = await checked(files, 'root.hcl');
   type('root.hcl', text);
   expect(await users('env.hcl')).toEqual(['app']);
@@ -83,7 +109,8 @@ test.each([
 });
 
 test('an edit to one stack changes its units, their templates and their dependents, and no other stack', async () => {
-  const unit = (name) => `unit "${name}" {\n source = "../units/${name}"\n path = "${name}"\n values = { a = 1 }\n}\n`;
+  const unit = (name) =>
+    `unit "${name}" {\n source = "../units/${name}"\n path = "${name}"\n values = { a = 1 }\n}\n`;
   const [dev, prod] = ['dev/terragrunt.stack.hcl', 'prod/terragrunt.stack.hcl'];
   const { type, users, dependents, findings } = await checked(
     {
