@@ -168,7 +168,7 @@ test('commands that only look see the units of a stack that is not generated', a
 
 test('find names the units of a stack that is not generated as dependencies, and diff no template', async () => {
   const box = sandbox({
-    ...units({ 'dev/part': 'inputs = values', 'dev/app': after('../net'), 'qa/app': '' }),
+    ...units({ 'dev/part': '', 'dev/app': after('../net'), 'qa/app': '' }),
     'dev/net/terragrunt.stack.hcl': block('unit', 'a', '../part'),
   });
   const found = await box.run(['find', '--json', '--dependencies'], { cwd: 'dev' });
@@ -178,7 +178,7 @@ test('find names the units of a stack that is not generated as dependencies, and
   ]);
   const compared = await box.run(['diff', 'dev', 'qa', '--no-outputs']);
   expect(compared.stdout).not.toContain('part');
-  expect(compared.stderr).toContain('stack generate: dev/net');
+  expect(compared.stdout).toContain('net/.terragrunt-stack/a');
 });
 
 describeWith(['tofu'], 'the safeguards', () => {
