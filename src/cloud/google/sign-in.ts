@@ -1,6 +1,8 @@
 import {
   type AuthClient,
+  BaseExternalAccountClient,
   Compute,
+  gaxios,
   gcpMetadata,
   GoogleAuth,
   Impersonated,
@@ -40,7 +42,10 @@ class RoutedAuth extends GoogleAuth {
   }
 
   override fromJSON(json: CredentialsJson): ReturnType<GoogleAuth['fromJSON']> {
-    return super.fromJSON(json, routed(this.dispatcher, json.token_uri));
+    const client = super.fromJSON(json, routed(this.dispatcher, json.token_uri));
+    // For the exchange of a federated token, the library makes a transporter that takes no options.
+    if (client instanceof BaseExternalAccountClient) client['stsCredential']['transporter'] = client.transporter;
+    return client;
   }
 }
 
@@ -66,6 +71,8 @@ async function clientOf(
 ): Promise<AuthClient> {
   if (token) return new OAuth2Client({ ...routed(dispatcher), credentials: { access_token: token } });
   if (json === undefined) {
+    // Only the machine itself can reach its metadata server, and the library would ask through any proxy.
+    gaxios.instance.defaults.noProxy = [/\/computeMetadata\/v1\//];
     if (await gcpMetadata.isAvailable()) return new Compute({ ...routed(dispatcher), scopes });
     throw new Diagnostic({
       summary: 'Found no Google credentials',
