@@ -2,6 +2,7 @@ import { readdirSync, renameSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { localStore } from '../../src/backends/local/local.ts';
 import { moveState } from '../../src/backends/move.ts';
+import { addressOf } from '../../src/backends/registry.ts';
 import { startConsul } from '../support/consul.ts';
 import { describeWith, sandbox } from '../support/index.ts';
 import { httpRoot, project, reader, remoteState, stateServer, stateText, unit } from './rig.ts';
@@ -90,6 +91,14 @@ describeWith(['tofu'], 'backends', () => {
       stderr: expect.stringContaining('yourself'),
     });
   });
+});
+
+it.each([
+  ['https://me:p@ss@host/state', 'https://host/state'],
+  ['https://host/state?user=me@example.com&token=secret', 'https://host/state'],
+  ['https://host/app@prod/state', 'https://host/app@prod/state'],
+])('shows the http state %s as %s', (TF_HTTP_ADDRESS, shown) => {
+  expect(addressOf('http', new Map(), undefined, { TF_HTTP_ADDRESS }).shown).toBe(shown);
 });
 
 describeWith(['tofu', 'consul'], 'a backend whose workspaces only the engine can list', () => {

@@ -1,5 +1,6 @@
 import { toJson } from '../../hcl/values/json.ts';
 import { objectValue } from '../../hcl/values/value.ts';
+import { redactUrl } from '../../support/secrets/secrets.ts';
 import type { BackendType } from '../common/backend-type.ts';
 import { textIn, without } from '../common/settings.ts';
 
@@ -39,7 +40,7 @@ export const azurermBackend: BackendType = {
 export const httpBackend: BackendType = {
   placeOf(settings, _, env) {
     const url = textIn(settings, 'address') ?? env.TF_HTTP_ADDRESS;
-    const shown = url?.replace(/\/\/.*@|\?.*/g, (part) => (part.startsWith('?') ? '' : '//'));
+    const shown = url && redactUrl(url).replace(/(?<=\/\/)\*{3}@|\?.*/gs, '');
     return shown ? { shown, hidden: [url] } : undefined;
   },
   lacksWorkspaces: true,
