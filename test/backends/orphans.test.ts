@@ -47,6 +47,23 @@ describeWith(['tofu', 'moto'], 'backend orphans', () => {
     expect(result).toMatchObject({ ...REFUSED, stderr: expect.stringContaining('Cannot list') });
   });
 
+  it('claims nothing of a backend that it cannot list, and neither does backend locks', async () => {
+    const box = project({
+      'a/terragrunt.hcl': remoteState('azurerm', 'storage_account_name = "s"\ncontainer_name = "c"\nkey = "k"'),
+      'b/terragrunt.hcl': remoteState('http', 'address = "http://127.0.0.1:9/b"'),
+      'c/terragrunt.hcl': remoteState('http', ''),
+      ...Object.fromEntries(['a', 'b', 'c'].map((name) => [`${name}/main.tf`, '# Nothing runs.'])),
+    });
+    const { stderr } = await box.ok('backend orphans');
+    expect(stderr.match(/(?<=cannot list the states in the )\w+/g).sort()).toEqual(['azurerm', 'http']);
+    expect(stderr).not.toContain('Found no state');
+
+    const locks = await box.cli('backend locks');
+    expect(locks).toMatchObject(REFUSED);
+    expect(locks.stderr).toContain('Terrafold cannot see the locks of the azurerm backend');
+    expect(locks.stderr).not.toContain('Found');
+  });
+
   it('reads the code of a unit that is not generated, and claims nothing while that is not fetched', async () => {
     const box = project({
       'terragrunt.stack.hcl': part('unit', 'a', 'template'),

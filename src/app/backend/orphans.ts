@@ -21,44 +21,55 @@ interface Candidate extends Orphan {
   readonly type: string;
 }
 
+/** Says, once, that a place is not searched. */
+type WarnOfGap = (gap: string, ...more: (string | undefined)[]) => void;
+
 /** The states that belong with the units below the folder, and that no unit has. Empty ones are left out. */
 export async function findOrphans(frontEnd: FrontEnd, request: ProjectRequest): Promise<Orphan[]> {
-  const { cwd, processes, log } = frontEnd;
-  const fetcher = new SourceFetcher(processes);
-  const open = (): Project => openProject(frontEnd, request, ['state'], true);
-  const unsearched = new Set<string>();
-  const passOver = ({ problem: { summary, detail, fix } }: Diagnostic): void => {
+  const { processes, log } = frontEnd;
+  const gaps = new Set<string>();
+  const warnOfGap: WarnOfGap = (gap, ...more) => {
     processes.stopped.throwIfAborted();
-    if (!unsearched.has(summary))
-      log('warn', [`${summary}. That place is not searched.`, detail, fix].filter(Boolean).join(' '));
-    unsearched.add(summary);
+    if (!gaps.has(gap)) log('warn', [gap, ...more].filter(Boolean).join(' '));
+    gaps.add(gap);
   };
-  try {
-    const [project, home] = [open(), stackHomeOf(cwd)];
-    const near = await survey(project, home, fetcher, async (found) => {
-      // The state of a unit that cannot be evaluated would pass for an orphan.
-      await project.report(found.problems);
-      if (found.problems.length > 0) throw new AlreadyReported();
-      warnOfUnsearched(frontEnd, found);
-      return { ...found, candidates: await candidatesAmong(cwd, found.owners, passOver) };
-    });
-    if (near.candidates.length === 0 && unsearched.size > 0) return [];
-    if (near.candidates.length === 0 || near.top === home)
-      return certain(frontEnd, near.candidates, near.unplaced);
+  const fetcher = new SourceFetcher(processes);
+  const { candidates, unplaced } = await search(frontEnd, request, fetcher, warnOfGap).finally(() =>
+    fetcher.dispose(),
+  );
+  if (candidates.length === 0 && gaps.size === 0) log('info', 'Found no state without a unit.');
+  return certain(frontEnd, candidates, unplaced);
+}
 
-    // Units elsewhere may keep their states among ours. One that is broken fails no command in this folder.
-    return await survey(open(), near.top, fetcher, async ({ owners, unplaced, problems }) => {
-      const still = new Set((await candidatesAmong(cwd, owners, passOver)).map(({ address }) => address));
-      const broken = problems.map(({ unit }) => ({ dir: unit ?? near.top }));
-      const candidates = near.candidates.filter(({ address }) => still.has(address));
-      return certain(frontEnd, candidates, [...unplaced, ...broken]);
-    }).catch((error: unknown) => {
-      if (!(error instanceof AlreadyReported)) log('warn', asFailure(error).message);
-      return certain(frontEnd, near.candidates, [{ dir: near.top }]);
-    });
-  } finally {
-    await fetcher.dispose();
-  }
+async function search(
+  frontEnd: FrontEnd,
+  request: ProjectRequest,
+  fetcher: SourceFetcher,
+  warnOfGap: WarnOfGap,
+): Promise<{ candidates: Candidate[]; unplaced: Unplaced[] }> {
+  const { cwd, log } = frontEnd;
+  const open = (): Project => openProject(frontEnd, request, ['state'], true);
+  const [project, home] = [open(), stackHomeOf(cwd)];
+  const near = await survey(project, home, fetcher, async (found) => {
+    // The state of a unit that cannot be evaluated would pass for an orphan.
+    await project.report(found.problems);
+    if (found.problems.length > 0) throw new AlreadyReported();
+    for (const gap of gapsIn(found, cwd)) warnOfGap(gap);
+    return { ...found, candidates: await candidatesAmong(cwd, found.owners, warnOfGap) };
+  });
+  if (near.candidates.length === 0 || near.top === home) return near;
+
+  // Units elsewhere may keep their states among ours. One that is broken fails no command in this folder.
+  return survey(open(), near.top, fetcher, async ({ owners, unplaced, problems }) => {
+    const still = new Set((await candidatesAmong(cwd, owners, warnOfGap)).map(({ address }) => address));
+    return {
+      candidates: near.candidates.filter(({ address }) => still.has(address)),
+      unplaced: [...unplaced, ...problems.map(({ unit }) => ({ dir: unit ?? near.top }))],
+    };
+  }).catch((error: unknown) => {
+    if (!(error instanceof AlreadyReported)) log('warn', asFailure(error).message);
+    return { candidates: near.candidates, unplaced: [{ dir: near.top }] };
+  });
 }
 
 /** Leaves out, with a warning, the states that an unplaced unit may own. */
@@ -72,7 +83,6 @@ function certain(
   const dirs = unplaced
     .filter((unit) => doubted.some((state) => mayOwn(unit, state)))
     .map(({ dir }) => relativePath(cwd, dir));
-  if (candidates.length === 0) log('info', 'Found no state without a unit.');
   if (doubted.length > 0)
     log(
       'warn',
@@ -87,21 +97,24 @@ function certain(
     .map(({ address, holds }) => ({ address, holds }));
 }
 
-function warnOfUnsearched({ cwd, log }: FrontEnd, { owners, unplaced }: Survey): void {
-  for (const { dir } of unplaced)
-    log(
-      'warn',
-      `The config of ${relativePath(cwd, dir)} does not tell where its state is, so that place may not be searched.`,
-    );
-  for (const type of new Set(owners.map(({ address }) => address.type)))
-    if (!backendType(type).direct) log('warn', `Terrafold cannot list the states in the ${type} backend.`);
+function gapsIn({ owners, unplaced }: Survey, cwd: string): string[] {
+  const unlisted = (type: string | undefined): string | undefined =>
+    type && !backendType(type).direct ? `Terrafold cannot list the states in the ${type} backend.` : undefined;
+  const unknown = (dir: string): string =>
+    `The config of ${relativePath(cwd, dir)} does not tell where its state is, so that place may not be searched.`;
+  return [
+    ...unplaced.map(({ dir, type }) => unlisted(type) ?? unknown(dir)),
+    ...owners.flatMap(({ address }) => unlisted(address.type) ?? []),
+  ];
 }
 
 async function candidatesAmong(
   root: string,
   owners: readonly StateOwner[],
-  passOver: (failure: Diagnostic) => void,
+  warnOfGap: WarnOfGap,
 ): Promise<Candidate[]> {
+  const passOver = ({ problem: { summary, detail, fix } }: Diagnostic): void =>
+    warnOfGap(`${summary}. That place is not searched.`, detail, fix);
   const orphans: Candidate[] = [];
   for (const [type, { direct }] of BACKEND_TYPES) {
     for (const [shown, read] of (await direct?.unowned(root, owners, passOver)) ?? []) {

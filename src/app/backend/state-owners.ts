@@ -116,12 +116,11 @@ async function unitsWithStacks(
   return findUnits(loader, context, root);
 }
 
-/** Empty for a unit that has no state in any backend that can be listed. */
+/** Empty for a unit that has no state in any backend. */
 async function placeOf({
   unit,
   state,
   engine,
-  events,
 }: UnitParts): Promise<{ owner?: StateOwner; unplaced?: Unplaced }> {
   const address = await realAddress(state);
   const { isTool, type, isWrapper } = await unit.resolve((settings) => ({
@@ -129,10 +128,7 @@ async function placeOf({
     type: remoteStateOf(settings)?.string('backend'),
     isWrapper: mayBeWrapper(unit, engine.options),
   }));
-  if (!address && type && !backendType(type).direct) {
-    events.log('warn', `Terrafold cannot list the states in the ${type} backend.`);
-    return {};
-  }
+  if (!address && type && !backendType(type).direct) return { unplaced: { dir: unit.dir, type } };
   // Where a unit is not generated, a pattern finds none of its files.
   const needsFiles = unit.globsRead.some(({ folder }) => isWithin(unit.dir, folder));
   if (!address || (needsFiles && !isFile(unit.file.path)))

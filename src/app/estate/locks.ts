@@ -1,6 +1,7 @@
 import { directStore, obstacleTo } from '../../backends/access.ts';
 import type { HeldLock } from '../../backends/common/backend-type.ts';
 import { textIn } from '../../backends/common/settings.ts';
+import { backendType } from '../../backends/registry.ts';
 import { entriesOf } from '../../config/schema/setting.ts';
 import { fromJson } from '../../hcl/values/json.ts';
 import { realAddress } from '../../moves/ends.ts';
@@ -62,7 +63,9 @@ async function locksOfUnit({ unit, state, setup, events }: UnitParts, cwd: strin
   }
   const store = await directStore('name', address, access);
   if (!store?.heldLocks) {
-    const summary = `Cannot look for a lock, because of ${obstacleTo('name', address, access)}`;
+    const summary = backendType(address.type).direct
+      ? `Cannot look for a lock, because of ${obstacleTo('name', address, access)}`
+      : `Terrafold cannot see the locks of the ${address.type} backend`;
     throw new Diagnostic({ summary, fix: ASK_THE_SERVICE });
   }
   const held = await store.heldLocks();
