@@ -1,6 +1,6 @@
 import path from 'node:path';
 import type { StateAccess } from '../backends/access.ts';
-import { throwWithUnlockCommand } from '../backends/common/backend-type.ts';
+import { throwWithUnlockCommand } from '../backends/common/lock-errors.ts';
 import { addNote, type MoveNote, noteStoreOf } from '../backends/move-notes.ts';
 import type { State } from '../engine/state/state.ts';
 import { MovesHistory } from '../graph/moves/history.ts';

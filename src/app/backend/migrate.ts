@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { LockLeft, throwWithUnlockCommand } from '../../backends/common/backend-type.ts';
+import { LockLeft, throwWithUnlockCommand } from '../../backends/common/lock-errors.ts';
 import { holdsState, movableState, type Move, moveState } from '../../backends/move.ts';
 import { backendType } from '../../backends/registry.ts';
 import { backendEnvironment } from '../../engine/command/extra-arguments.ts';

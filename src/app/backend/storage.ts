@@ -1,5 +1,5 @@
 import { obstacleTo, requireDirect } from '../../backends/access.ts';
-import { LockLeft, throwWithUnlockCommand } from '../../backends/common/backend-type.ts';
+import { LockLeft, throwWithUnlockCommand } from '../../backends/common/lock-errors.ts';
 import { BACKEND_TYPES, backendType } from '../../backends/registry.ts';
 import { remoteStateOf } from '../../config/tool.ts';
 import { realAddress } from '../../moves/ends.ts';

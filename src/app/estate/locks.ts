@@ -3,6 +3,7 @@ import type { HeldLock } from '../../backends/common/backend-type.ts';
 import { textIn } from '../../backends/common/settings.ts';
 import { backendType } from '../../backends/registry.ts';
 import { entriesOf } from '../../config/schema/setting.ts';
+import { isLockId } from '../../engine/state/held-lock.ts';
 import { fromJson } from '../../hcl/values/json.ts';
 import { realAddress } from '../../moves/ends.ts';
 import { isInUse } from '../../run/state/reader.ts';
@@ -90,8 +91,7 @@ function described(
   const fields = entriesOf(ifValid(() => fromJson(info)));
   const field = (name: string): string | null => textIn(fields, name) || null;
   const id = unlockId ?? field('ID');
-  // Anyone who can write the lock chooses its ID, which must not pass for a flag.
-  const forced = id && /^\w[\w./-]*$/.test(id) ? suggest('force-unlock', id) : null;
+  const forced = isLockId(id) ? suggest('force-unlock', id) : null;
   return {
     state,
     id,

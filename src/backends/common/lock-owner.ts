@@ -1,4 +1,5 @@
 import { hostname } from 'node:os';
+import { jsonIfValid } from '../../support/fs/record.ts';
 import { identify, isAlive, type ProcessId, processSpace } from '../../support/lock/liveness.ts';
 
 /** What our locks hold besides an engine's fields, under the key `Terrafold`. */
@@ -13,15 +14,7 @@ export function lockOwner(): LockOwner {
 
 /** Whether a lock's info names a Terrafold that has certainly died. An engine's lock never does. */
 export function isAbandoned(info: string): boolean {
-  const owner = ownerIn(info);
+  const owner = (jsonIfValid(info) as { Terrafold?: LockOwner } | null | undefined)?.Terrafold;
   // Without a start time the space is only a host's name, which two machines may share.
   return owner?.version === 1 && owner.space === lockOwner().space && !!owner.started && !isAlive(owner);
-}
-
-function ownerIn(info: string): LockOwner | undefined {
-  try {
-    return (JSON.parse(info) as { Terrafold?: LockOwner }).Terrafold;
-  } catch {
-    return undefined;
-  }
 }

@@ -1,6 +1,7 @@
 import { hostname } from 'node:os';
 import { asFailure, Diagnostic, messageOf } from '../../support/diagnostic.ts';
-import { type HeldLock, lockedState, LockLeft } from './backend-type.ts';
+import type { HeldLock } from './backend-type.ts';
+import { lockedState, LockLeft } from './lock-errors.ts';
 import { isAbandoned, lockOwner } from './lock-owner.ts';
 
 /** Any request may be carried out and still fail, or be sent twice. So a lock is known by the `info` in it. */

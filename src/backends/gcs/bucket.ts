@@ -56,7 +56,7 @@ export class Bucket {
   }
 
   /** The same bucket, with requests that a stop does not end. */
-  sheltered(): Bucket {
+  uninterruptible(): Bucket {
     return new Bucket(this.name, this.origin, this.client, undefined);
   }
 

@@ -11,7 +11,7 @@ const PRECONDITION_FAILED = 412;
 /** A state in Cloud Storage, with the lock that engines keep beside it. */
 export class GcsStore implements StateStore {
   readonly shown: string;
-  /** Sheltered under the lock, where a stop must not leave a lock, or half a move. */
+  /** Uninterruptible under the lock, where a stop must not leave a lock, or half a move. */
   #bucket: Bucket;
   /** Of what we last read or wrote. */
   #generation = ABSENT;
@@ -88,7 +88,7 @@ export class GcsStore implements StateStore {
   async locked<T>(action: () => Promise<T>): Promise<T> {
     const stoppable = this.#bucket;
     stoppable.stopped?.throwIfAborted();
-    this.#bucket = stoppable.sheltered();
+    this.#bucket = stoppable.uninterruptible();
     try {
       return await holding([this.#lock()], this.shown, (take) => this.#asking('lock', take), action);
     } finally {
@@ -97,7 +97,7 @@ export class GcsStore implements StateStore {
   }
 
   #lock(): Lock {
-    return lockObject(this.#bucket.sheltered(), `${this.name.slice(0, -STATE_ENDING.length)}.tflock`);
+    return lockObject(this.#bucket.uninterruptible(), `${this.name.slice(0, -STATE_ENDING.length)}.tflock`);
   }
 
   #asking<T>(verb: string, ask: () => Promise<T>, otherFix = ACCESS_FIX): Promise<T> {

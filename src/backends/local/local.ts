@@ -11,11 +11,11 @@ import type { Holder } from '../../support/lock/claims.ts';
 import { withLock } from '../../support/lock/lock.ts';
 import {
   type BackendType,
-  lockedState,
   prefixOf,
   type StateOwner,
   type StateStore,
 } from '../common/backend-type.ts';
+import { lockedState } from '../common/lock-errors.ts';
 import { textIn, without } from '../common/settings.ts';
 
 /** The type of the backend that a module has when it declares none. */

@@ -1,4 +1,4 @@
-import { awsCode, SHELTERED, unless } from '../../cloud/aws/client.ts';
+import { awsCode, UNINTERRUPTIBLE, unless } from '../../cloud/aws/client.ts';
 import type { Lock } from '../common/locks.ts';
 import type { S3Connection } from './connection.ts';
 import type { S3Object } from './settings.ts';
@@ -10,7 +10,7 @@ export function lockFile(
 ): Lock {
   const file = { Bucket, Key: `${stateKey}.tflock` };
   const read = async (): Promise<{ holder?: string; tag?: string }> => {
-    const found = await unless(s3.getObject(file, SHELTERED), 'NoSuchKey');
+    const found = await unless(s3.getObject(file, UNINTERRUPTIBLE), 'NoSuchKey');
     return { holder: await found?.Body?.transformToString(), tag: found?.ETag };
   };
   return {
@@ -29,8 +29,8 @@ export function lockFile(
       const { holder, tag } = await read();
       if (holder !== info) return;
       // Without the condition, a retry could delete the lock that the next run has taken.
-      const deleting = s3.deleteObject({ ...file, IfMatch: tag }, SHELTERED).catch((error: unknown) => {
-        if (awsCode(error) === 'NotImplemented') return s3.deleteObject(file, SHELTERED);
+      const deleting = s3.deleteObject({ ...file, IfMatch: tag }, UNINTERRUPTIBLE).catch((error: unknown) => {
+        if (awsCode(error) === 'NotImplemented') return s3.deleteObject(file, UNINTERRUPTIBLE);
         throw error;
       });
       await unless(deleting, 'PreconditionFailed', 'NoSuchKey');
@@ -48,19 +48,19 @@ export function lockItem(aws: S3Connection, TableName: string, path: string): Lo
       const Item = { ...Key, Info: { S: info } };
       const request = { TableName, Item, ConditionExpression: 'attribute_not_exists(LockID)' };
       return (
-        (await unless(client.putItem(request, SHELTERED), 'ConditionalCheckFailedException')) !== undefined
+        (await unless(client.putItem(request, UNINTERRUPTIBLE), 'ConditionalCheckFailedException')) !== undefined
       );
     },
     async holder() {
       const client = await aws.dynamoDb();
-      return (await client.getItem({ TableName, Key, ConsistentRead: true }, SHELTERED)).Item?.Info?.S;
+      return (await client.getItem({ TableName, Key, ConsistentRead: true }, UNINTERRUPTIBLE)).Item?.Info?.S;
     },
     async release(info) {
       const ours = {
         ConditionExpression: 'Info = :info',
         ExpressionAttributeValues: { ':info': { S: info } },
       };
-      const deleting = (await aws.dynamoDb()).deleteItem({ TableName, Key, ...ours }, SHELTERED);
+      const deleting = (await aws.dynamoDb()).deleteItem({ TableName, Key, ...ours }, UNINTERRUPTIBLE);
       await unless(deleting, 'ConditionalCheckFailedException');
     },
   };

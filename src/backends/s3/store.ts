@@ -1,5 +1,5 @@
 import type { ObjectCannedACL } from '@aws-sdk/client-s3';
-import { awsCode, awsFailure, SHELTERED, unless } from '../../cloud/aws/client.ts';
+import { awsCode, awsFailure, UNINTERRUPTIBLE, unless } from '../../cloud/aws/client.ts';
 import type { Entries } from '../../hcl/values/value.ts';
 import { Diagnostic, orElse } from '../../support/diagnostic.ts';
 import type { HeldLock, StateStore } from '../common/backend-type.ts';
@@ -18,8 +18,8 @@ export class S3Store implements StateStore {
   readonly #table: string | undefined;
   readonly #path: string;
   #tagRead: string | undefined;
-  /** Set under the lock, where a stop must not leave a lock, or half a move. */
-  #shelter: Partial<typeof SHELTERED> = {};
+  /** Uninterruptible under the lock, where a stop must not leave a lock, or half a move. */
+  #requestOptions: Partial<typeof UNINTERRUPTIBLE> = {};
 
   constructor(
     private readonly aws: S3Connection,
@@ -45,7 +45,7 @@ export class S3Store implements StateStore {
 
   readUnchecked(): Promise<string | undefined> {
     return this.#asking('read', async () => {
-      const found = await unless(this.aws.s3.getObject(this.object, this.#shelter), 'NoSuchKey');
+      const found = await unless(this.aws.s3.getObject(this.object, this.#requestOptions), 'NoSuchKey');
       this.#tagRead = found?.ETag;
       return (await found?.Body?.transformToString()) || undefined;
     });
@@ -62,7 +62,7 @@ export class S3Store implements StateStore {
       });
       if (!this.#table) return;
       const Item = { LockID: { S: `${this.#path}-md5` }, Digest: { S: md5(text) } };
-      await (await this.aws.dynamoDb()).putItem({ TableName: this.#table, Item }, this.#shelter);
+      await (await this.aws.dynamoDb()).putItem({ TableName: this.#table, Item }, this.#requestOptions);
     });
   }
 
@@ -75,7 +75,7 @@ export class S3Store implements StateStore {
     return this.#asking('delete', async () => {
       // In this order, an interruption leaves a state that engines can still read.
       await this.#deleteItem(`${this.#path}-md5`);
-      const { DeleteMarker } = await this.aws.s3.deleteObject(this.object, this.#shelter);
+      const { DeleteMarker } = await this.aws.s3.deleteObject(this.object, this.#requestOptions);
       return `${this.shown} is deleted${DeleteMarker ? ', and the bucket keeps its earlier versions' : ''}.`;
     });
   }
@@ -83,9 +83,9 @@ export class S3Store implements StateStore {
   /** Needs no key to the object, and also takes a checksum that has outlived its state, which stops every engine. */
   delete(): Promise<string> {
     return this.locked(async () => {
-      const missing = await this.aws.s3.getObject(this.object, this.#shelter).then(
-        ({ Body }) => Body?.transformToString().then((text) => text === ''),
-        (error: unknown) => awsCode(error) === 'NoSuchKey',
+      const missing = await orElse(
+        false,
+        this.readUnchecked().then((text) => text === undefined),
       );
       const outcome = await this.retire();
       return missing ? `There was no state at ${this.shown}.` : outcome;
@@ -122,11 +122,11 @@ export class S3Store implements StateStore {
 
   async locked<T>(action: () => Promise<T>): Promise<T> {
     this.aws.stopped.throwIfAborted();
-    this.#shelter = SHELTERED;
+    this.#requestOptions = UNINTERRUPTIBLE;
     try {
       return await holding(this.#locks(), this.shown, (take) => this.#asking('lock', take), action);
     } finally {
-      this.#shelter = {};
+      this.#requestOptions = {};
     }
   }
 
@@ -144,20 +144,20 @@ export class S3Store implements StateStore {
         ServerSideEncryption: kmsKey ? 'aws:kms' : encrypts ? 'AES256' : undefined,
         SSEKMSKeyId: kmsKey,
       },
-      this.#shelter,
+      this.#requestOptions,
     );
   }
 
   async #item(id: string, field: string): Promise<string | undefined> {
     if (!this.#table) return undefined;
     const query = { TableName: this.#table, Key: { LockID: { S: id } }, ConsistentRead: true };
-    return (await (await this.aws.dynamoDb()).getItem(query, this.#shelter)).Item?.[field]?.S;
+    return (await (await this.aws.dynamoDb()).getItem(query, this.#requestOptions)).Item?.[field]?.S;
   }
 
   async #deleteItem(id: string): Promise<void> {
     if (!this.#table) return;
     const query = { TableName: this.#table, Key: { LockID: { S: id } } };
-    await (await this.aws.dynamoDb()).deleteItem(query, this.#shelter);
+    await (await this.aws.dynamoDb()).deleteItem(query, this.#requestOptions);
   }
 
   #asking<T>(verb: string, ask: () => Promise<T>): Promise<T> {

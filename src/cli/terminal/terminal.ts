@@ -10,7 +10,7 @@ import { currentFolder } from '../../support/fs/tree-path.ts';
 import type { Log } from '../../support/log.ts';
 import { Interrupted, Processes } from '../../support/process/processes.ts';
 import { readAnswer } from '../../support/process/prompt.ts';
-import { noteInvocation } from '../../support/shell/suggested-command.ts';
+import { noteGivenFlags } from '../../support/shell/suggested-command.ts';
 import { systemProblem } from '../../support/system-errors.ts';
 import type { GlobalOptions } from '../flags/tables.ts';
 import { forwardSignals } from './signals.ts';
@@ -32,7 +32,7 @@ export async function withTerminal(
   nonInteractive = options.nonInteractive,
 ): Promise<number> {
   const cwd = cwdOf(options);
-  noteInvocation({ ...options, folder: cwd });
+  noteGivenFlags({ ...options, folder: cwd });
   const colors = wantsColors(options.noColor);
   const { env, stdout, stderr } = process;
   const stdoutColors = colors && (stdout.isTTY || Boolean(env.FORCE_COLOR));

@@ -56,7 +56,7 @@ interface ClientConfig extends Connection {
 }
 
 /** The options of a request that must be left to end, even when the run is stopped. */
-export const SHELTERED = { abortSignal: new AbortController().signal };
+export const UNINTERRUPTIBLE = { abortSignal: new AbortController().signal };
 
 export function keysIn(env: Environment): AwsKeys | undefined {
   const { AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey } = env;

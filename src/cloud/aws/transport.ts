@@ -3,7 +3,7 @@ import type { Dispatcher } from 'undici';
 import type { Environment } from '../../support/environment.ts';
 import { dispatcherFor, type Trust } from '../../support/net/dispatcher.ts';
 import { causeOf, isTransient, isUntrusted, trustFix } from '../../support/net/faults.ts';
-import { SHELTERED } from './client.ts';
+import { UNINTERRUPTIBLE } from './client.ts';
 
 const SILENCE_MILLISECONDS = 60_000;
 
@@ -15,19 +15,19 @@ export interface Transport {
 
 /**
  * The SDK by itself knows of no proxy, no private authority and no time limit.
- * Each request ends when the run is stopped, unless it is `SHELTERED`.
+ * Each request ends when the run is stopped, unless it is `UNINTERRUPTIBLE`.
  */
 export function transportFor(env: Environment, trust: Trust, stopped: AbortSignal): Transport {
   const dispatcher = dispatcherFor(env, trust);
   return {
     async handle(request, { abortSignal: own } = {}) {
-      const isSheltered = own === SHELTERED.abortSignal;
+      const isUninterruptible = own === UNINTERRUPTIBLE.abortSignal;
       // The SDK brings a signal of its own when it fetches credentials.
-      const signals = isSheltered ? [] : [stopped, ...(own instanceof AbortSignal ? [own] : [])];
+      const signals = isUninterruptible ? [] : [stopped, ...(own instanceof AbortSignal ? [own] : [])];
       try {
         return { response: await exchange(dispatcher, request, AbortSignal.any(signals)) };
       } catch (error) {
-        if (!isSheltered) stopped.throwIfAborted();
+        if (!isUninterruptible) stopped.throwIfAborted();
         // In the message, which is all that the SDK keeps of an error while signing in.
         const fix = trustFix(trust.ca ? 'AWS_CA_BUNDLE (custom_ca_bundle in a backend)' : undefined);
         if (isUntrusted(error)) throw new Error(`${causeOf(error)}. ${fix}`, { cause: error });

@@ -6,7 +6,7 @@ import { currentFolder } from '../fs/tree-path.ts';
 import { redactUrl } from '../secrets/secrets.ts';
 
 /** What the user's own command said, and one that we suggest has to repeat. */
-export interface Invocation {
+export interface GivenFlags {
   /** Where it works. Absolute. */
   readonly folder: string;
   readonly tfPath?: string;
@@ -29,10 +29,10 @@ export interface UnitPlace {
 }
 
 /** The command line belongs to the process, as its current folder does. The library has none. */
-let invocation: Invocation | undefined;
+let givenFlags: GivenFlags | undefined;
 
-export function noteInvocation(given: Invocation): void {
-  invocation = given;
+export function noteGivenFlags(given: GivenFlags): void {
+  givenFlags = given;
 }
 
 /** A file as the user's shell finds it. Never absolute, since messages end up in reports. */
@@ -49,7 +49,7 @@ export function fromFolder(folder: string, file: string): string {
 export const shellCommand = (...words: readonly string[]): string => join(words);
 
 /** A command of ours that works in `folder`, to paste into the shell where the user stands. */
-export function suggestedCommand(words: readonly string[], folder = invocation?.folder): string {
+export function suggestedCommand(words: readonly string[], folder = givenFlags?.folder): string {
   const here = currentFolder();
   const { TG_WORKING_DIR, TERRAGRUNT_WORKING_DIR } = process.env;
   const isImplied = !folder || (folder === here && !TG_WORKING_DIR && !TERRAGRUNT_WORKING_DIR);
@@ -63,10 +63,10 @@ export function suggestedCommand(words: readonly string[], folder = invocation?.
  */
 export function suggestedStateCommand(
   words: readonly string[],
-  folder = invocation?.folder,
+  folder = givenFlags?.folder,
   source?: string,
 ): string {
-  const flags = invocation && folder ? repeatedFlags({ ...invocation, source }, folder) : [];
+  const flags = givenFlags && folder ? repeatedFlags({ ...givenFlags, source }, folder) : [];
   return suggestedCommand([...words, ...flags], folder);
 }
 
@@ -79,7 +79,7 @@ export const suggestedUnitCommand = (words: readonly string[], { unitDir, source
  * may be a secret. The shell refuses the command until it is set, where a stand-in value could lead to another state.
  */
 export function withoutFlagValues(text: string): string {
-  const { feature = [], authProviderCmd = '' } = invocation ?? {};
+  const { feature = [], authProviderCmd = '' } = givenFlags ?? {};
   const replace = (flag: string, kept: string, value: string, variable: string): void => {
     const shown = `${flag} ${kept && shellCommand(kept)}"\${${variable.toUpperCase().replace(/\W/g, '_')}:?}"`;
     text = text.replaceAll(shellCommand(flag, kept + value), () => shown);
@@ -91,7 +91,7 @@ export function withoutFlagValues(text: string): string {
   return text;
 }
 
-function repeatedFlags(given: Invocation, folder: string): string[] {
+function repeatedFlags(given: GivenFlags, folder: string): string[] {
   const moved = (file: string): string => `./${relativePath(folder, path.resolve(given.folder, file))}`;
   // A bare name is sought on PATH, or in each unit.
   const movedUnlessBare = (file: string): string => (path.basename(file) === file ? file : moved(file));
@@ -104,7 +104,7 @@ function repeatedFlags(given: Invocation, folder: string): string[] {
     if (present.join(',') === variable && present.every(staysTrue)) return [];
     return present.flatMap((value) => [`--${flag}`, spell(value)]);
   };
-  const pairs = (map: Invocation['feature']): string[] => [...(map ?? [])].map((pair) => pair.join('='));
+  const pairs = (map: GivenFlags['feature']): string[] => [...(map ?? [])].map((pair) => pair.join('='));
   const token = given.iamAssumeRoleWebIdentityToken;
   return [
     ...repeated('tf-path', [given.tfPath], movedUnlessBare),
