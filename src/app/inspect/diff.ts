@@ -11,7 +11,7 @@ import type { Session, UnitParts } from '../../run/unit/session.ts';
 import { asFailure, Diagnostic } from '../../support/diagnostic.ts';
 import { isDirectory } from '../../support/fs/files.ts';
 import { isWithin, relativePath } from '../../support/fs/paths.ts';
-import { inParallel } from '../../support/parallel.ts';
+import { inParallel } from '../../support/process/parallel.ts';
 import { locationOf, moduleFolderOf } from '../../workdir/location.ts';
 import type { FrontEnd } from '../front-end.ts';
 import { openProject, type Project, refuseCycles } from '../project.ts';

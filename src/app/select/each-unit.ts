@@ -4,7 +4,7 @@ import type { UnitProblem } from '../../report/problem.ts';
 import type { OutputMode } from '../../run/calls/child.ts';
 import type { Session, UnitParts } from '../../run/unit/session.ts';
 import { asFailure } from '../../support/diagnostic.ts';
-import { inParallel } from '../../support/parallel.ts';
+import { inParallel } from '../../support/process/parallel.ts';
 import type { FrontEnd } from '../front-end.ts';
 import { openProject, refuseCycles } from '../project.ts';
 import type { UnitsRequest } from '../request.ts';

@@ -3,7 +3,7 @@ import { changesIn, type PlanDocument } from '../../engine/plan/json.ts';
 import { count } from '../../report/text.ts';
 import { asFailure, Diagnostic } from '../../support/diagnostic.ts';
 import { relativePath } from '../../support/fs/paths.ts';
-import { inParallel } from '../../support/parallel.ts';
+import { inParallel } from '../../support/process/parallel.ts';
 import type { Context } from '../model/context.ts';
 import { type EnvCopy, originOf } from '../model/env-copy.ts';
 import { addressAfter, type Move } from '../model/moves.ts';

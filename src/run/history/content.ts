@@ -2,7 +2,7 @@ import path from 'node:path';
 import { installedModules } from '../../module/files.ts';
 import { placesOf, type ReadSet } from '../../module/reads/read-set.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
-import { digestOfFile, statsOf } from '../../support/fs/file-digest.ts';
+import { digestOfFile, statIfReadable } from '../../support/fs/file-digest.ts';
 import { isDirectory, isFile, realPath } from '../../support/fs/files.ts';
 import { ancestorsOf, isWithin, relativePath } from '../../support/fs/paths.ts';
 import { repositoryRoot } from '../../support/fs/repository.ts';
@@ -28,7 +28,7 @@ export function filesNamedBy(texts: readonly string[], from: string): string[] {
 /** The same for the values of variables, where a folder may count too, such as a function's code. */
 export function contentNamedBy(texts: readonly string[], location: Location): unknown[] {
   return placesOf(texts, location.workdir).map((place) => {
-    const stats = statsOf(place);
+    const stats = statIfReadable(place);
     if (!stats?.isDirectory()) return digestOfFile(place, stats);
     return isDataFolder(place, location) ? digestsOf(filesAt([place]), place) : '';
   });
@@ -52,7 +52,7 @@ export function contentOf(
   const isWanted = (file: string): boolean => !except.some((place) => isWithin(place, file));
 
   const guessed = [...reads.guesses].filter((place) => {
-    const stats = statsOf(place);
+    const stats = statIfReadable(place);
     return stats?.isDirectory() ? isDataFolder(place, location) : stats?.isFile();
   });
   const certain = [...reads.paths].filter(isWanted);

@@ -6,13 +6,13 @@ import { ignoreFsErrors } from './files.ts';
 const MAX_READ_BYTES = 4 * 1024 * 1024;
 
 /** Empty unless a file is there. */
-export function digestOfFile(file: string, stats = statsOf(file)): string {
+export function digestOfFile(file: string, stats = statIfReadable(file)): string {
   if (!stats?.isFile()) return '';
   if (stats.size > MAX_READ_BYTES) return `${stats.size} ${stats.mtimeMs}`;
   return ignoreFsErrors(() => `${sha256(readFileSync(file))} ${stats.mode & 0o100}`) ?? '';
 }
 
 /** Undefined for whatever cannot be looked at. */
-export function statsOf(place: string): Stats | undefined {
+export function statIfReadable(place: string): Stats | undefined {
   return ignoreFsErrors(() => statSync(place, { throwIfNoEntry: false }));
 }

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { digest } from '../digest.ts';
-import { statsOf } from '../fs/file-digest.ts';
+import { statIfReadable } from '../fs/file-digest.ts';
 import { ignoreFsErrors } from '../fs/files.ts';
 import { readRecord, writeRecord } from '../fs/record.ts';
 import { inUserCache } from '../fs/user-cache.ts';
@@ -26,7 +26,7 @@ export async function rememberedGitAnswer(
 /** Undefined without a reflog, which is what shows that HEAD has moved. A worktree has a `.git` file, and goes without. */
 function stampOf(top: string): string | undefined {
   const [reflog, ...others] = ['logs/HEAD', 'index', 'shallow'].map((name) =>
-    statsOf(path.join(top, '.git', name)),
+    statIfReadable(path.join(top, '.git', name)),
   );
   return reflog && [reflog, ...others].map((stats) => [stats?.ino, stats?.size, stats?.ctimeMs]).join(' ');
 }

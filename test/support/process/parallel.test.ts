@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { inParallel } from '../../src/support/parallel.ts';
+import { inParallel } from '../../../src/support/process/parallel.ts';
 
 function start(items, concurrency) {
   const running = new Map();

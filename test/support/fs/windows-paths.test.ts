@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
-import { PATH_FUNCTIONS } from '../../src/config/functions/paths.ts';
-import { isWithin, relativePath, rerooted, resolvePath } from '../../src/support/fs/paths.ts';
-import { copyFilter } from '../../src/workdir/sync/tree.ts';
+import { PATH_FUNCTIONS } from '../../../src/config/functions/paths.ts';
+import { isWithin, relativePath, rerooted, resolvePath } from '../../../src/support/fs/paths.ts';
+import { copyFilter } from '../../../src/workdir/sync/tree.ts';
 
 vi.mock('node:path', async (original) => ({ default: (await original()).win32 }));
 

@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { extractArchive } from '../../src/support/fs/archive.ts';
-import { tarGzOf, tarOf, zipOf } from './archives.ts';
+import { extractArchive } from '../../../src/support/fs/archive.ts';
+import { tarGzOf, tarOf, zipOf } from '../archives.ts';
 
 function extract(bytes, format) {
   const dir = fs.mkdtempSync(path.join(os.tmpdir(), 'archive test '));

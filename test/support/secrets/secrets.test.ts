@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { PlanLines } from '../../src/report/run/plan-lines.ts';
-import { failureDetail } from '../../src/run/calls/failures.ts';
-import { isSecretKey } from '../../src/support/secrets/keys.ts';
-import { concealer, SecretIndex } from '../../src/support/secrets/secrets.ts';
+import { PlanLines } from '../../../src/report/run/plan-lines.ts';
+import { failureDetail } from '../../../src/run/calls/failures.ts';
+import { isSecretKey } from '../../../src/support/secrets/keys.ts';
+import { concealer, SecretIndex } from '../../../src/support/secrets/secrets.ts';
 
 test.each([
   ['wrapped', 'amber river stone', 'is amber\n\x1b[31m│\x1b[0m \x1b[0mriver stone.', 'is (sensitive).'],
