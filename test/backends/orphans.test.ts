@@ -49,7 +49,10 @@ describeWith(['tofu', 'moto'], 'backend orphans', () => {
 
   it('claims nothing of a backend that it cannot list, and neither does backend locks', async () => {
     const box = project({
-      'a/terragrunt.hcl': remoteState('azurerm', 'storage_account_name = "s"\ncontainer_name = "c"\nkey = "k"'),
+      'a/terragrunt.hcl': remoteState(
+        'azurerm',
+        'storage_account_name = "s"\ncontainer_name = "c"\nkey = "k"',
+      ),
       'b/terragrunt.hcl': remoteState('http', 'address = "http://127.0.0.1:9/b"'),
       'c/terragrunt.hcl': remoteState('http', ''),
       ...Object.fromEntries(['a', 'b', 'c'].map((name) => [`${name}/main.tf`, '# Nothing runs.'])),

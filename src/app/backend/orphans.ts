@@ -99,7 +99,9 @@ function certain(
 
 function gapsIn({ owners, unplaced }: Survey, cwd: string): string[] {
   const unlisted = (type: string | undefined): string | undefined =>
-    type && !backendType(type).direct ? `Terrafold cannot list the states in the ${type} backend.` : undefined;
+    type && !backendType(type).direct
+      ? `Terrafold cannot list the states in the ${type} backend.`
+      : undefined;
   const unknown = (dir: string): string =>
     `The config of ${relativePath(cwd, dir)} does not tell where its state is, so that place may not be searched.`;
   return [

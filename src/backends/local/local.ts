@@ -9,12 +9,7 @@ import { isWithin, relativePath } from '../../support/fs/paths.ts';
 import { writeWhole } from '../../support/fs/record.ts';
 import type { Holder } from '../../support/lock/claims.ts';
 import { withLock } from '../../support/lock/lock.ts';
-import {
-  type BackendType,
-  prefixOf,
-  type StateOwner,
-  type StateStore,
-} from '../common/backend-type.ts';
+import { type BackendType, prefixOf, type StateOwner, type StateStore } from '../common/backend-type.ts';
 import { lockedState } from '../common/lock-errors.ts';
 import { textIn, without } from '../common/settings.ts';
 

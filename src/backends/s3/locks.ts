@@ -48,7 +48,8 @@ export function lockItem(aws: S3Connection, TableName: string, path: string): Lo
       const Item = { ...Key, Info: { S: info } };
       const request = { TableName, Item, ConditionExpression: 'attribute_not_exists(LockID)' };
       return (
-        (await unless(client.putItem(request, UNINTERRUPTIBLE), 'ConditionalCheckFailedException')) !== undefined
+        (await unless(client.putItem(request, UNINTERRUPTIBLE), 'ConditionalCheckFailedException')) !==
+        undefined
       );
     },
     async holder() {

@@ -44,7 +44,8 @@ class RoutedAuth extends GoogleAuth {
   override fromJSON(json: CredentialsJson): ReturnType<GoogleAuth['fromJSON']> {
     const client = super.fromJSON(json, routed(this.dispatcher, json.token_uri));
     // For the exchange of a federated token, the library makes a transporter that takes no options.
-    if (client instanceof BaseExternalAccountClient) client['stsCredential']['transporter'] = client.transporter;
+    if (client instanceof BaseExternalAccountClient)
+      client['stsCredential']['transporter'] = client.transporter;
     return client;
   }
 }

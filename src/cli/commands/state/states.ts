@@ -109,7 +109,8 @@ function conclude(
   noun: string,
   more = '',
 ): number {
-  if (read > 0 || complete) log('info', `Found ${count(rows.length, noun)} in ${count(read, 'unit')}.${more}`);
+  if (read > 0 || complete)
+    log('info', `Found ${count(rows.length, noun)} in ${count(read, 'unit')}.${more}`);
   const units = unread.map(({ unit }) => unit);
   if (units.length > 0)
     log('error', `The answer leaves out ${count(units.length, 'unit')}: ${abridge(units, 5)}`);
