@@ -1,3 +1,4 @@
+import { backendType } from '../../backends/registry.ts';
 import type { UnitConfig } from '../../config/load/unit.ts';
 import { entriesOf } from '../../config/schema/setting.ts';
 import type { EngineCommand } from '../../engine/command/command.ts';
@@ -58,7 +59,7 @@ export async function inputFilter(
 
 /** These backends may run the plan on their own machines, where it cannot be saved or previewed. */
 export function plansRemotely({ module: { backend } }: Workdir): boolean {
-  return backend?.type === 'cloud' || backend?.labels[0] === 'remote';
+  return backend !== undefined && backendType(backend.labels[0] ?? backend.type).isService === true;
 }
 
 /** Every other way to set a variable beats an input. */
