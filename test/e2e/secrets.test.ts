@@ -90,7 +90,10 @@ for (const [round, engine] of (['tofu', 'terraform'] as const).entries()) {
       const unit = (name, code) => ({
         [`${name}/terragrunt.hcl`]: CONFIG,
         [`${name}/main.tf`]: VARIABLES + code,
-        [`${name}/terraform.tfvars.json`]: JSON.stringify({ tfvars: secrets.tfvars, variableKey: { [secrets.variableKey]: true } }),
+        [`${name}/terraform.tfvars.json`]: JSON.stringify({
+          tfvars: secrets.tfvars,
+          variableKey: { [secrets.variableKey]: true },
+        }),
       });
       const server = await serve({
         '/': assumedRole(secrets.role.replace(/\W/g, '')),
@@ -103,7 +106,10 @@ for (const [round, engine] of (['tofu', 'terraform'] as const).entries()) {
         'vault/main.tf': '# Only its state is read.',
         'vault/terraform.tfstate': JSON.stringify({
           ...{ version: 4, terraform_version: '1.5.7', serial: 1, lineage: 'one', resources: [] },
-          outputs: { output: { value: secrets.output, type: 'string', sensitive: true }, outputKey: { value: { [secrets.outputKey]: true }, type: ['map', 'bool'], sensitive: true } },
+          outputs: {
+            output: { value: secrets.output, type: 'string', sensitive: true },
+            outputKey: { value: { [secrets.outputKey]: true }, type: ['map', 'bool'], sensitive: true },
+          },
         }),
         ...unit(
           'shown',

@@ -26,7 +26,8 @@ export class SecretsSeen {
       if (secret) parts.watch((child) => this.note(child, true));
       return;
     }
-    if (secret && isMapping(value)) for (const key of value.entries.keys()) if (isSecretKey(key)) this.add(key);
+    if (secret && isMapping(value))
+      for (const key of value.entries.keys()) if (isSecretKey(key)) this.add(key);
     for (const child of childrenOf(value)) this.note(child, secret);
   }
 }

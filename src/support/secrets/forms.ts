@@ -58,4 +58,5 @@ function encodingsOf(text: string): string[] {
   return [...new Set([base64, ...inner, inPath, inQuery])];
 }
 
-const partsOfJson = (text: string): string[] => (/^\s*[[{"]/.test(text) ? secretsInData(jsonIfValid(text)) : []);
+const partsOfJson = (text: string): string[] =>
+  /^\s*[[{"]/.test(text) ? secretsInData(jsonIfValid(text)) : [];
