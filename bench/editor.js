@@ -27,6 +27,9 @@ const GRAPH_EDITS = {
     local: `target = "${SHARED_UNITS[turn]}"`,
     end: dependency('${local.target}'),
   }),
+  'a config read': (turn) => ({
+    local: `extra = read_terragrunt_config(find_in_parent_folders("${['env', 'region'][turn]}.hcl"))`,
+  }),
   'an include': (turn) => ({
     end: `include "extra" { path = find_in_parent_folders("_common/needs-${SHARED_UNITS[turn]}.hcl") }\n`,
   }),
