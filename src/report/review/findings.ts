@@ -60,21 +60,19 @@ export function findingsOf({ units, command, removed = [] }: Summary): Findings[
       plan?.broken ? [{ verb: 'broken', subject: plan.broken.cause, note: plan.broken.place }] : [],
     ),
     list('destroys', 'Replaces and destroys', ({ plan, result, applied }) => [
-      ...destroysAmong(plan?.resources, applied).map((change) => ({
+      // A summary from an earlier release has the unseen ones only there.
+      ...destroysAmong(destroysAmong(plan?.resources, plan?.unseen?.resources), applied).map((change) => ({
         verb: change.action === 'replace' ? 'replace' : 'destroy',
         subject: change.address,
         note: noteOf(
           whyGone(change),
+          !!plan?.unseen?.resources.some(({ address }) => address === change.address) &&
+            'shown only by a failed attempt',
           !!plan?.causes.length && `upstream: ${upstreamOf(plan).join(', ')}`,
           result !== 'succeeded' &&
             !applied?.some(({ address, action }) => address === change.address && action === change.action) &&
             `planned, and the unit ${result === 'failed' ? 'failed' : 'was stopped'}`,
         ),
-      })),
-      ...(plan?.unseen?.resources ?? []).map((change) => ({
-        verb: change.action === 'replace' ? 'replace' : 'destroy',
-        subject: change.address,
-        note: noteOf(whyGone(change), 'not in the plan or its counts, which fell back to state'),
       })),
       ...(plan?.unseen?.inputs ?? []).map((name) => ({
         verb: 'unknown',

@@ -1,9 +1,9 @@
-import { isDestructive, type PlanChanges, type ResourceChange } from '../../engine/plan/changes.ts';
 import { NULL } from '../../hcl/values/value.ts';
 import { type Diagnostic, orElse } from '../../support/diagnostic.ts';
 import { TooEarly } from '../calls/failures.ts';
 import { type Break, describeBreak, type Unseen } from '../events/unit-plan.ts';
 import type { MadePlan } from '../plan/plan-step.ts';
+import { UnfinishedPlans } from '../plan/unfinished.ts';
 import type { UnitParts } from '../unit/session.ts';
 import { BlockedInputs } from './blocked-inputs.ts';
 import { type Obstacle, obstacleOf, obstaclesIn, type VariablePath } from './obstacles.ts';
@@ -23,9 +23,9 @@ const MOST_REASONS = 5;
 export class Fallback {
   blocked = new BlockedInputs(NULL);
   fault: Fault | undefined;
+  readonly unfinished = new UnfinishedPlans();
   /** One for each cause, as the instances of a module all fail alike. */
   readonly #reasons = new Set<string>();
-  readonly #destroys = new Map<string, ResourceChange>();
 
   constructor(private readonly cwd: string) {}
 
@@ -35,19 +35,12 @@ export class Fallback {
     return [...this.#reasons].slice(0, MOST_REASONS).join('; ') || undefined;
   }
 
-  /** An error stops only what depends on it, so the rest of a failed attempt holds. */
-  readonly noteUnfinished = ({ resources }: PlanChanges): void => {
-    for (const change of resources.filter(isDestructive)) this.#destroys.set(change.address, change);
-  };
-
   /** What the plan that passed in the end may hide. */
   async unseenIn(
-    { changes, startsEmpty, takesInput }: MadePlan,
+    { unseen: resources = this.unfinished.destroys, startsEmpty, takesInput }: MadePlan,
     { unit }: UnitParts,
   ): Promise<Unseen | undefined> {
     if (!this.reason || startsEmpty?.()) return undefined;
-    const shown = new Set(changes?.resources.filter(isDestructive).map(({ address }) => address));
-    const resources = [...this.#destroys.values()].filter(({ address }) => !shown.has(address));
     const used = await unit.resolveIfValid((settings) => settings.value('inputs'));
     const inputs = this.blocked.outdatedIn(used).filter(takesInput);
     return resources.length + inputs.length > 0 ? { resources, inputs } : undefined;

@@ -39,7 +39,7 @@ export async function planInRun(
   const dir = path.dirname(configPath);
   const { cwd, locations } = session.options;
   const fallback = new Fallback(cwd);
-  const options = { ...given, wantsOutputs: planned.isWanted(dir), onUnfinished: fallback.noteUnfinished };
+  const options = { ...given, wantsOutputs: planned.isWanted(dir), unfinished: fallback.unfinished };
   const open = (view: OutputsView): UnitParts => {
     const { blocked } = fallback;
     const plannedOutputs = (other: string): PlannedOutputs | undefined =>
@@ -141,7 +141,9 @@ export async function planInRun(
     fault.attempt?.release();
     throw fault.failure;
   }
-  const deferred = { accuracy: 'deferred', reason, waitsFor, causes } as const;
+  const resources = fallback.unfinished.destroys;
+  const unseen = resources.length > 0 ? { resources, inputs: [] } : undefined;
+  const deferred = { accuracy: 'deferred', reason, waitsFor, causes, unseen } as const;
   announce(first.events.log, cwd, deferred);
   return defer(first, deferred, options.jsonPlan);
 }
@@ -169,6 +171,6 @@ async function defer(
   const saved = planFileOf({ command, cwd });
   if (saved) recordNoPlan(unit.dir, saved, accuracy.waitsFor);
   if (jsonPlan) rmSync(jsonPlan, { force: true });
-  events.planned({ ...EMPTY_PLAN, ...accuracy });
+  events.planned({ ...EMPTY_PLAN, ...accuracy, resources: accuracy.unseen?.resources ?? [] });
   return { result: 'succeeded', exitCode: command.isSet('detailed-exitcode') ? 2 : 0 };
 }

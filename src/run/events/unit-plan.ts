@@ -26,9 +26,9 @@ export interface Break {
 
 export const describeBreak = ({ cause, place }: Break): string => (place ? `${cause} (${place})` : cause);
 
-/** What a plan lacks for having fallen back. */
+/** What the engine's own plan lacks for having fallen back. */
 export interface Unseen {
-  /** Replaced or destroyed by an attempt with the planned outputs, as far as the engine got with it. */
+  /** Replaced or destroyed by a failed attempt with the planned outputs. They are among the plan's changes too. */
   readonly resources: readonly ResourceChange[];
   /** The inputs that may lose the value which they were planned with. Whatever that forces may be missing. */
   readonly inputs: readonly string[];

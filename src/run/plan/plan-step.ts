@@ -3,11 +3,16 @@ import path from 'node:path';
 import type { MockUse } from '../../config/dependencies/mocks.ts';
 import type { UnitConfig } from '../../config/load/unit.ts';
 import { unappliableCopyOf } from '../../engine/plan/archive.ts';
-import type { ChangeCounts, PlanChanges } from '../../engine/plan/changes.ts';
+import {
+  type ChangeCounts,
+  isDestructive,
+  type PlanChanges,
+  type ResourceChange,
+} from '../../engine/plan/changes.ts';
 import { ClosingLine } from '../../engine/plan/closing-line.ts';
-import { planInFile } from '../../engine/plan/file.ts';
 import { type OutputsInPlan, readsOtherState } from '../../engine/plan/plan.ts';
 import type { Entries } from '../../hcl/values/value.ts';
+import { orElse } from '../../support/diagnostic.ts';
 import { isFile } from '../../support/fs/files.ts';
 import { writePrivately } from '../../support/fs/secret-files.ts';
 import { NoRoomForPreview, PREVIEW_PREFIX, withPreviewCopy } from '../../workdir/preview/copy.ts';
@@ -31,6 +36,7 @@ import {
   withoutPlanFile,
   withPlanFile,
 } from './plan-file.ts';
+import type { UnfinishedPlans } from './unfinished.ts';
 import { inputFilter, plansRemotely, unknownVariables } from './unknown-variables.ts';
 
 export interface PlanStepOptions extends PlanOptions {
@@ -42,8 +48,10 @@ export interface PlanStepOptions extends PlanOptions {
   readonly wantsChanges?: boolean;
   /** The plan is made as if they were done. */
   readonly pending?: PendingMoves;
-  /** Gets what the engine had planned when a preview failed. */
-  readonly onUnfinished?: (changes: PlanChanges) => void;
+  /** It is planned with outputs that are not in state yet, and another attempt follows a failure. */
+  readonly speculative?: boolean;
+  /** Takes in a speculative plan that fails, and completes the plan that passes. */
+  readonly unfinished?: UnfinishedPlans;
 }
 
 export interface PlanNeeds {
@@ -64,6 +72,8 @@ export interface MadePlan {
   exitCode: number;
   /** Undefined where they are not known. */
   changes?: PlanChanges;
+  /** Those among the changes that only a failed attempt has shown. */
+  unseen?: readonly ResourceChange[];
   /** From the engine's closing line. They are only shown, where the changes are not known. */
   totals?: ChangeCounts;
   /** A data source reads the outputs of some other state, or may. */
@@ -95,8 +105,9 @@ export async function runPlan(
   prepared: Workdir,
   call: EngineCall,
   mocks: readonly MockUse[],
-  { jsonPlan, gates, planDetail, wantsOutputs, wantsChanges, pending, onUnfinished }: PlanStepOptions,
+  options: PlanStepOptions,
 ): Promise<Attempt<MadePlan>> {
+  const { jsonPlan, gates, planDetail, wantsOutputs, wantsChanges, pending, unfinished } = options;
   const { command } = call;
   const saved = planFileOf(call);
   if (saved) clearPlan(saved);
@@ -110,10 +121,11 @@ export async function runPlan(
     takesInput,
     moves: pending?.moves,
   };
+  const mayDoMore = Boolean(pending ?? unfinished?.destroys.length);
   const mustShow = (changes?: PlanChanges): JsonNeed =>
     jsonPlan
       ? 'whole'
-      : needsJson({ gates, planDetail: planDetail && local }, command, pending ? undefined : changes);
+      : needsJson({ gates, planDetail: planDetail && local }, command, mayDoMore ? undefined : changes);
   const passesOutputs = wantsOutputs && local;
 
   const closing = new ClosingLine('plan');
@@ -123,19 +135,25 @@ export async function runPlan(
   };
   const plan = async (step: EngineCall, file: string | undefined): Promise<void> => {
     const stdout = command.is('printsData') ? 'data' : 'result';
+    const read = (from: string, needs: typeof mustShow): ReturnType<typeof readPlan> =>
+      readPlan(from, () => showPlan(engine, prepared.module, step, from), needs, events.log);
     made.exitCode = await engine.run(step, { stdout, onLine }).catch(async (error: unknown) => {
       // An engine saves a plan that has errors too.
-      const unfinished = file && made.preview && onUnfinished && (await planInFile(file));
-      if (unfinished) onUnfinished(unfinished.changes);
+      if (!options.speculative || !file || !isFile(file)) throw error;
+      const ifDestructive = (changes?: PlanChanges): JsonNeed =>
+        changes?.resources.some(isDestructive) === false ? undefined : mustShow();
+      const { plan, json } = await orElse({}, read(file, ifDestructive));
+      if (plan) unfinished?.note({ changes: plan.changes, json });
       throw error;
     });
     made.totals = closing.totals();
     if (!file || !(wantsChanges || mustShow())) return;
-    const show = (): Promise<string> => showPlan(engine, prepared.module, step, file);
-    const { plan, json } = await readPlan(file, show, mustShow, events.log);
+    const { plan, json } = await read(file, mustShow);
     if (!plan) return;
-    made.json = json;
-    made.changes = plan.changes;
+    const completed = unfinished?.addTo({ changes: plan.changes, json });
+    made.json = completed?.json ?? json;
+    made.changes = completed?.changes ?? plan.changes;
+    made.unseen = completed?.added;
     made.readsOtherState = readsOtherState(plan);
     made.startsEmpty = () => plan.priorAddresses().length === 0;
     if (passesOutputs && !prepared.localState) made.outputsInState = plan.stateBefore()?.content?.outputs;
@@ -171,7 +189,8 @@ export async function runPlan(
       recordPlan(unit, saved, command.destroys, mocks, made.changes?.outputs ?? [], prepared);
     } else await planAside(call);
     // A move is a change to apply, but it is no drift.
-    if (pending && command.isSet('detailed-exitcode') && !command.isSet('refresh-only')) made.exitCode = 2;
+    const doesMore = (pending && !command.isSet('refresh-only')) || made.unseen?.length;
+    if (doesMore && command.isSet('detailed-exitcode')) made.exitCode = 2;
     if (jsonPlan) {
       mkdirSync(path.dirname(jsonPlan), { recursive: true });
       writePrivately(jsonPlan, `${made.json}\n`);

@@ -15,8 +15,6 @@ export interface UnitOptions extends PlanStepOptions, ApplyOptions {
   readonly inRun?: boolean;
   /** Units that depend on this one come later in the run, so it must not turn out to destroy. */
   readonly isNeededLater?: boolean;
-  /** It is planned with outputs that are not in state yet, and another attempt follows a failure. */
-  readonly speculative?: boolean;
 }
 
 /** What is known of a unit that is due to run. */

@@ -8,6 +8,8 @@ const blocked = (name, inputs, code) =>
   dependent(name, `inputs = { vpc = UP.id, ${inputs} }`, DATABASE + code);
 const KEEPS_ONE = 'validation {\ncondition = var.x == "name-1"\nerror_message = "The name must be known."\n}';
 
+const COUNTED = ['--filter=up', '--filter=counted'];
+
 const UNITS = {
   // One output feeds both inputs.
   ...blocked(
@@ -34,6 +36,7 @@ const UNITS = {
   'nested/m/main.tf': `variable "net" {}\n${each('it', 'toset(lookup(var.net, "subnets", []))')}`,
   ...dependent('keys', 'inputs = { x = UP.id }', COUNTS_X),
   ...blocked('same', '', each('it', 'toset([var.vpc])')),
+  ...blocked('counted', '', 'resource "terraform_data" "it" { count = length(var.vpc) > 0 ? 1 : 0 }'),
   ...dependent(
     'setting',
     'inputs = { vpc = UP.id }\ngenerate "id" {\npath = "id.txt"\nif_exists = "overwrite"\ncontents = UP.id\n}',
@@ -94,6 +97,22 @@ describeWith(['tofu'], 'a plan that fails on planned outputs', () => {
     expect(stderr).toContain('keys may destroy something: the engine needs input "x"');
   });
 
+  test('counts that replacement, and shows it to a policy', async () => {
+    const { counts, plan: own } = JSON.parse(box.read('s.json')).units.find(({ path }) => path === 'same');
+    expect(counts).toEqual({ add: 1, change: 0, destroy: 1 });
+    expect(own.resources).toMatchObject([{ address: 'terraform_data.database', action: 'replace' }]);
+    expect(own.values.resources).toMatchObject([{ attributes: { triggers_replace: { is: 'unknown' } } }]);
+    box.write(
+      'policy.cjs',
+      `const { resource_changes: all, terrafold } = require(process.argv[2]);
+      for (const { type, name, change } of all) console.log(type, name, change.actions.join());
+      process.exitCode = terrafold.accuracy === 'exact' ? 0 : 1;`,
+    );
+    const { stderr } = await run(box, 'plan', ...COUNTED, '--policy-command=node policy.cjs');
+    expect(stderr).toMatch(/terraform_data it no-op\s+terraform_data database delete,create/);
+    expect(stderr).not.toContain('database no-op');
+  });
+
   test('is broken, with its cause and line, ahead of all else', () => {
     const broken = (cause, place) => ({
       accuracy: 'approximate',
@@ -142,5 +161,12 @@ describeWith(['tofu'], 'a plan that fails on planned outputs', () => {
     expect(results[2].stderr).toContain('may destroy more than their plans show: setting.');
     expect(results[2].stderr).toContain('Nothing was applied, as the plan did not pass');
     expect(box.read('up/terraform.tfstate')).toBe(state);
+  });
+
+  test('is applied by a review that has shown the replacement', async () => {
+    const state = box.read('counted/terraform.tfstate');
+    const { exitCode, stderr } = await run(box, 'apply', '--review', ...COUNTED);
+    expect(exitCode, stderr).toBe(0);
+    expect(box.read('counted/terraform.tfstate')).not.toBe(state);
   });
 });
