@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { project } from '../backends/rig.ts';
+import { project, remoteState, stateServer } from '../backends/rig.ts';
 import { describeWith } from '../support/index.ts';
 import { idsIn, LOCAL_ROOT, record, resource, unitWith } from './rig.ts';
 
@@ -58,6 +58,34 @@ describeWith(['tofu'], 'a checkout from before the move', () => {
     const later = await box.ok('run-all plan');
     expect(later.stderr).toMatch(/Replaces and destroys \(1\)\s+api +destroy +terraform_data.jobs/);
     expect(later.stderr).not.toContain('Warning');
+  });
+
+  test('of a resource is refused where only the engine reaches the state, once the move is made', async () => {
+    const server = await stateServer();
+    const { box, git, commit } = await repository({
+      'root.hcl': remoteState('http', `address = "${server.url}/\${path_relative_to_include()}"`),
+      ...unitWith('db', resource('jobs')),
+      ...unitWith('api', ''),
+    });
+    await git('checkout -qb move');
+    box.write({ 'db/main.tf': '', 'api/main.tf': resource('jobs') });
+    record(box, { from: 'db', to: 'api', address: 'terraform_data.jobs' });
+    await commit();
+
+    await git('checkout -q main');
+    const applied = server.states.get('/db');
+    server.states.set('/db', JSON.stringify({ ...JSON.parse(applied), serial: 5, resources: [] }));
+    expect((await box.ok('plan', 'db')).stdout).toContain('will be created');
+    server.states.set('/db', applied);
+
+    await git('checkout -q move');
+    await box.ok('apply -auto-approve', 'api');
+    const moved = [...server.states];
+    await git('checkout -q main');
+    const { exitCode, stdout, stderr } = await box.cli(APPLY);
+    expect(stderr).toContain('terraform_data.jobs has moved to api, and this checkout is from before that');
+    expect(stderr).toContain('terraform_data.jobs has moved here from db');
+    expect([exitCode, stdout.includes('will be'), [...server.states]]).toEqual([1, false, moved]);
   });
 
   test('of a folder with its local state in it is refused', async () => {

@@ -33,6 +33,10 @@ export function isBlank({ content }: State): boolean {
   return content?.resources === 0 && content.outputs.size === 0;
 }
 
+/** Whether anything was ever applied to it. An engine may write an empty first version by itself. */
+export const wasApplied = (state: State | undefined): state is State =>
+  state !== undefined && !(isBlank(state) && state.serial <= 1);
+
 export function describeState({ content }: State): string {
   return content ? `${content.resources} resource${content.resources === 1 ? '' : 's'}` : 'encrypted';
 }

@@ -4,6 +4,7 @@ import { Cache } from '../../support/cache.ts';
 import { orElse } from '../../support/diagnostic.ts';
 import { realPath } from '../../support/fs/files.ts';
 import { repositoryRoot } from '../../support/fs/repository.ts';
+import { gitAnswer } from '../../support/process/git.ts';
 import { rememberedGitAnswer } from '../../support/process/git-memory.ts';
 import { MOVES_FILE, placeAfter, type ResourceMove } from './moves.ts';
 
@@ -56,6 +57,20 @@ export class MovesHistory {
     return [...places].slice(1);
   }
 
+  /** The moves of resources in branches that the clone has, and this checkout lacks. The oldest first, by real paths. */
+  async laterResourceMoves(): Promise<ResourceMove[]> {
+    const moves = new Map<string, ResourceMove>();
+    for (const { blob, file } of ((await this.#versions('--all', '--not', 'HEAD')) ?? []).reverse())
+      for (const { from, to, address, new_address: newAddress = address } of await this.#entries(blob)) {
+        if (typeof from !== 'string' || typeof to !== 'string') continue;
+        if (typeof address !== 'string' || typeof newAddress !== 'string') continue;
+        const home = path.join(realPath(this.top), path.dirname(file));
+        const move = { from: path.resolve(home, from), to: path.resolve(home, to), address, newAddress };
+        moves.set(JSON.stringify(move), { kind: 'resource', ...move });
+      }
+    return [...moves.values()];
+  }
+
   /** The latest first. */
   async #versions(...commits: string[]): Promise<{ blob: string; file: string }[] | undefined> {
     const log = await this.#ask('log', ...RAW, ...EVERY_COMMIT, ...commits, '--', `:(glob)**/${MOVES_FILE}`);
@@ -71,8 +86,10 @@ export class MovesHistory {
 
   #ask(...args: string[]): Promise<string | undefined> {
     const { caches, options } = this.loader;
+    // A fetch changes the other branches, and leaves no trace in what an answer is remembered by.
+    const ask = args.includes('--all') ? gitAnswer : rememberedGitAnswer;
     return caches.get(ANSWERS, [this.top, ...args].join('\0'), () =>
-      orElse(undefined, rememberedGitAnswer(options, this.top, ...args)),
+      orElse(undefined, ask(options, this.top, ...args)),
     );
   }
 }

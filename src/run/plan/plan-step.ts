@@ -39,6 +39,9 @@ import {
 import type { UnfinishedPlans } from './unfinished.ts';
 import { inputFilter, plansRemotely, unknownVariables } from './unknown-variables.ts';
 
+/** Throws to refuse a plan with these changes, which may not be known. */
+export type PlanCheck = (changes: PlanChanges | undefined) => Promise<void>;
+
 export interface PlanStepOptions extends PlanOptions {
   /** Where to write the plan as JSON. */
   readonly jsonPlan?: string;
@@ -46,6 +49,8 @@ export interface PlanStepOptions extends PlanOptions {
   readonly wantsOutputs?: boolean;
   /** A summary or the history will ask what it changes. */
   readonly wantsChanges?: boolean;
+  /** Runs before the after hooks. A plan that it refuses is not left behind to be applied. */
+  readonly check?: PlanCheck;
   /** The plan is made as if they were done. */
   readonly pending?: PendingMoves;
   /** It is planned with outputs that are not in state yet, and another attempt follows a failure. */
@@ -188,6 +193,10 @@ export async function runPlan(
       await plan(call, saved);
       recordPlan(unit, saved, command.destroys, mocks, made.changes?.outputs ?? [], prepared);
     } else await planAside(call);
+    await options.check?.(made.changes).catch((error: unknown) => {
+      if (saved) clearPlan(saved);
+      throw error;
+    });
     // A move is a change to apply, but it is no drift.
     const doesMore = (pending && !command.isSet('refresh-only')) || made.unseen?.length;
     if (doesMore && command.isSet('detailed-exitcode')) made.exitCode = 2;

@@ -5,7 +5,7 @@ import {
   refuseEmptiedState,
   type StateFile,
 } from '../../backends/local/local.ts';
-import { describeState, isBlank } from '../../engine/state/state.ts';
+import { describeState, isBlank, wasApplied } from '../../engine/state/state.ts';
 import { fromFolder, suggestedUnitCommand } from '../../support/shell/suggested-command.ts';
 import { selectedWorkspace } from '../../workdir/init-record.ts';
 import { declaresLocalBackend } from '../../workdir/states/local.ts';
@@ -39,9 +39,7 @@ export async function checkNothingLeftBehind(
   const [local] = isRemote && !selectedWorkspace(workdir, env) ? found(LOCAL_DEFAULTS.path) : [];
   if (!local) return;
 
-  const held = await state.current(call);
-  // An engine may write an empty first version by itself.
-  if (held && !(isBlank(held) && held.serial <= 1)) return;
+  if (wasApplied(await state.current(call))) return;
   const move = suggestedUnitCommand(['backend', 'migrate', fromFolder(unitDir, local.path), '.'], prepared);
   throw new Refusal({
     summary: 'The backend is empty, but the unit has a local state',

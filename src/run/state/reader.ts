@@ -90,8 +90,8 @@ export class StateReader {
     return found;
   }
 
-  /** How many resources it holds, found without the unit's inputs or its module. Undefined when only those would tell. */
-  async countResources(): Promise<number | undefined> {
+  /** The state, found without the unit's inputs, module or lock. Undefined instead when only those would tell. */
+  async withoutWorkdir(): ReturnType<typeof readDirectly> {
     const address = await this.address();
     const location = await this.unit.resolve(() => locationOf(this.unit, this.locations));
     // An `init -backend-config` may have chosen another state, and this one's emptiness then proves nothing.
@@ -100,10 +100,7 @@ export class StateReader {
       return undefined;
     const access = await this.access(address);
     const found = await this.directly(address, location.workdir, access.env);
-    const state = found
-      ? found.state
-      : await stateIn(engineStore(address.shown, addressFolder(address, access)));
-    return state ? state.content?.resources : 0;
+    return found ?? { state: await stateIn(engineStore(address.shown, addressFolder(address, access))) };
   }
 }
 

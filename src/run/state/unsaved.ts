@@ -2,7 +2,7 @@ import { renameSync } from 'node:fs';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { LOCAL, readStateFile, type StateFile, stateFileOf } from '../../backends/local/local.ts';
-import { describeState, isBlank, type State } from '../../engine/state/state.ts';
+import { describeState, isBlank, type State, wasApplied } from '../../engine/state/state.ts';
 import { ifValid, orElse } from '../../support/diagnostic.ts';
 import { statOf } from '../../support/fs/files.ts';
 import { jsonIfValid } from '../../support/fs/record.ts';
@@ -62,8 +62,7 @@ export async function checkNothingUnsaved(
       fix: `If that run printed the state or named a copy, save it as that file and run this again. Otherwise import or remove what it made, and then run:\n\n  ${discard}`,
     });
   }
-  const held =
-    current === 'unreadable' || (current && isBlank(current) && current.serial <= 1) ? undefined : current;
+  const held = current !== 'unreadable' && wasApplied(current) ? current : undefined;
   const hasMovedOn = held !== undefined && (held.lineage !== state.lineage || held.serial >= state.serial);
   const isLocal = (initialisedBackendOf(call.cwd, call.env)?.type ?? LOCAL) === LOCAL;
   const named = isLocal ? writtenStateFile(call.command, call.cwd) : undefined;

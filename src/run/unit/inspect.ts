@@ -34,9 +34,8 @@ export async function inspectUnit<T>(
 export async function resourcesOf(session: Session, unit: UnitConfig): Promise<number | undefined> {
   const inState = async (): Promise<number | undefined> => {
     const pending = await session.options.findPending?.(session, unit);
-    return pending
-      ? pending.state.content?.resources
-      : session.partsOf(unit, 'silent').state.countResources();
+    const found = pending ?? (await session.partsOf(unit, 'silent').state.withoutWorkdir());
+    return found && (found.state ? found.state.content?.resources : 0);
   };
   if (!(await unit.resolveIfValid(isToolUnit))) return orElse(undefined, inState());
   // A tool's state is its own. We know it to be empty only when it has nothing to destroy with, or shows no outputs.

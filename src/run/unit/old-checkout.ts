@@ -1,20 +1,15 @@
 // A checkout from before a move has no entry for it, so it goes by what the move has left behind.
 import path from 'node:path';
-import { directStore } from '../../backends/access.ts';
+import { obstacleTo } from '../../backends/access.ts';
 import { readStateFile } from '../../backends/local/local.ts';
-import {
-  type MoveNote,
-  notesIn,
-  type NoteStore,
-  noteStoreOf,
-  ownAddressOf,
-} from '../../backends/move-notes.ts';
+import { type MoveNote, ownAddressOf } from '../../backends/move-notes.ts';
+import { countChanges, type PlanChanges } from '../../engine/plan/changes.ts';
 import { holds, type State } from '../../engine/state/state.ts';
 import { isLive } from '../../engine/state/tombstone.ts';
 import { MovesHistory } from '../../graph/moves/history.ts';
 import { movesFileFor, resourceMoves } from '../../graph/moves/moves.ts';
 import { type Declared, declaredIn, rootBlockOf } from '../../module/declared.ts';
-import { asFailure, orElse } from '../../support/diagnostic.ts';
+import { orElse } from '../../support/diagnostic.ts';
 import { isFile } from '../../support/fs/files.ts';
 import { ancestorsOf, isWithin, relativePath } from '../../support/fs/paths.ts';
 import { memo } from '../../support/memo.ts';
@@ -23,53 +18,63 @@ import { locationOf, moduleFolderOf } from '../../workdir/location.ts';
 import type { UnitState } from '../../workdir/states/address.ts';
 import type { EngineCall } from '../calls/engine.ts';
 import { Refusal } from '../calls/failures.ts';
+import type { PlanCheck } from '../plan/plan-step.ts';
+import { movesBesideState, movesInGit, type PastMoves } from './past-moves.ts';
 import type { Session, UnitParts } from './session.ts';
 
-/** Refuses a plan or an apply that would undo a move. Call it after `init`. `moved` is the state after pending moves. */
+/**
+ * Refuses a plan or an apply that would undo a move. Call it after `init`. `moved` is the state after pending moves.
+ * Notes in a bucket cost a cloud's client and a request, so for a plan it resolves to a check that reads them if need be.
+ */
 export async function refuseOldCheckout(
   session: Session,
   parts: UnitParts,
   call: EngineCall,
   moved: State | undefined,
-): Promise<void> {
-  if (!call.command.is('hasPlan')) return;
+): Promise<PlanCheck | undefined> {
+  if (!call.command.is('hasPlan')) return undefined;
   const address = await orElse(undefined, parts.state.address());
+  if (address?.local && !moved) await refuseStateCarriedAway(session, parts, address);
   // Another backend is asked only where the engine has just reached it.
-  if (!address || !(address.local ?? initialisedAddressOf(call.cwd, call.env)?.shown === address.shown))
-    return;
-  if (address.local && !moved) await refuseStateCarriedAway(session, parts, address);
-  const { shown, notes } = await notesAt(parts, address, call);
+  const isReached = address?.local ?? initialisedAddressOf(call.cwd, call.env)?.shown === address?.shown;
+  const access = address && isReached ? await parts.state.access(address, call.env) : undefined;
+  const hasNotes = address && access && !obstacleTo('bytes', address, access);
+  const check = async (): Promise<void> => {
+    const noted = hasNotes ? await movesBesideState(address, access, parts.events.log) : undefined;
+    await refuseUndoing(session, parts, call, moved, noted ?? (await movesInGit(session, parts.unit)));
+  };
+  if (hasNotes && !address.local && call.command.name === 'plan')
+    return (changes) => (mayUndoMove(changes) ? check() : Promise.resolve());
+  await check();
+  return undefined;
+}
+
+function mayUndoMove(changes: PlanChanges | undefined): boolean {
+  const counts = changes && countChanges(changes);
+  return !counts || counts.add + counts.destroy + (counts.import ?? 0) > 0;
+}
+
+async function refuseUndoing(
+  session: Session,
+  parts: UnitParts,
+  call: EngineCall,
+  moved: State | undefined,
+  { notes, wasMade, remedy }: PastMoves,
+): Promise<void> {
   const state = memo(async () => moved ?? parts.state.current(call));
   for (const note of notes) {
     if (note.went === 'out' && call.command.destroys) continue;
     if (!(await isFromBefore(session, parts, note, call.cwd))) continue;
     if (holds(await state(), ownAddressOf(note)) !== (note.went === 'in')) continue;
+    if (wasMade && !(await wasMade(note, await state()))) continue;
     const other = relativePath(session.options.cwd, path.resolve(parts.unit.dir, note.other[0] ?? ''));
     const [way, fate] = note.went === 'in' ? ['here from', 'destroyed'] : ['to', 'created a second time'];
     throw new Refusal({
       summary: `${ownAddressOf(note)} has moved ${way} ${other}, and this checkout is from before that`,
       detail: `It would be ${fate}.`,
-      fix: `Update the checkout. To take the move back, record that with terrafold mv. If it is meant to be ${fate}, delete ${shown}.`,
+      fix: `Update the checkout. To take the move back, record that with terrafold mv. If it is meant to be ${fate}, ${remedy}.`,
     });
   }
-}
-
-/** Credentials that reach only the state itself must still do for a plan. */
-async function notesAt(
-  { unit, state, events }: UnitParts,
-  address: UnitState,
-  { env }: EngineCall,
-): Promise<{ shown?: string; notes: readonly MoveNote[] }> {
-  const read = async (): Promise<{ store: NoteStore; text?: string } | undefined> => {
-    const store = noteStoreOf(await directStore('bytes', address, await state.access(address, env)));
-    return store && { store, text: await store.read() };
-  };
-  const found = await read().catch((error: unknown) => {
-    unit.loader.options.processes.stopped.throwIfAborted();
-    events.log('debug', `Going on without the notes of moves. ${asFailure(error).message}`);
-    return undefined;
-  });
-  return { shown: found?.store.shown, notes: found ? notesIn(found.text, found.store) : [] };
 }
 
 const declares = (code: Declared | undefined, address: string): boolean | undefined =>

@@ -235,12 +235,12 @@ async function runCommand(
   const restored = prepareRestoring(call, prepared, parts.events.log);
   await init.ifNeeded(command, prepared, env);
   await checkNothingLeftBehind(parts.state, call, prepared);
-  await refuseOldCheckout(session, parts, call, options.pending?.state);
+  const check = await refuseOldCheckout(session, parts, call, options.pending?.state);
 
   if (command.name === 'plan') {
-    const wantsChanges = options.inRun || options.wantsChanges || session.options.skipUnchanged;
+    const wantsChanges = options.inRun || options.wantsChanges || session.options.skipUnchanged || !!check;
     const plan = (): Promise<Attempt<MadePlan>> =>
-      runPlan(parts, prepared, call, mocks, { ...options, wantsChanges });
+      runPlan(parts, prepared, call, mocks, { ...options, wantsChanges, check });
     // Units that save to one file would read each other's plans.
     const saved = planFileOf(call);
     const { result: made, failure } = await (saved ? session.locks.inTurn(saved, plan) : plan());
