@@ -1,3 +1,5 @@
+// Engines give their errors no codes. So what is read here words a message or picks the next attempt at a plan, and
+// only an exit code says whether a plan has failed.
 import { stripVTControlCharacters } from 'node:util';
 import { jsonIfValid } from '../support/fs/record.ts';
 
@@ -23,9 +25,13 @@ interface JsonDiagnostic {
   readonly snippet?: { readonly code?: string };
 }
 
+/** What an engine printed, without its colours and the frame that it draws around a diagnostic. */
+export const withoutFrame = (text: string): string =>
+  stripVTControlCharacters(text).replace(/^│ ?|^[╷╵]$/gm, '');
+
 /** The errors in what an engine printed: its diagnostics under `-json`, and otherwise their fixed layout. */
 export function engineErrorsIn(lines: readonly string[]): EngineError[] {
-  const text = stripVTControlCharacters(lines.join('\n')).replace(/^│ ?|^[╷╵]$/gm, '');
+  const text = withoutFrame(lines.join('\n'));
   const printed = text.split(/^(?=Error: |Warning: )/m).filter((part) => part.startsWith('Error: '));
   return [...lines.flatMap(fromJson), ...printed.map(fromText)];
 }

@@ -1,3 +1,4 @@
+import { engineErrorsIn } from '../../engine/errors.ts';
 import { type ChangeCounts, isDestructive, OTHER_COUNTS } from '../../engine/plan/changes.ts';
 import { count } from '../text.ts';
 import type { PlanSummary, Summary, UnitSummary } from './summary.ts';
@@ -77,7 +78,7 @@ export function gistOf(unit: UnitSummary, summary: Summary): string {
 
 /** An exit code says little, so the program's own words take its place. The summary has hidden their secrets. */
 function causeOf({ summary, detail = '' }: NonNullable<UnitSummary['error']>): string {
-  const said = /^Error: (.+)/m.exec(detail)?.[1] ?? /\S.*/.exec(detail)?.[0];
+  const said = engineErrorsIn([detail])[0]?.title ?? /\S.*/.exec(detail)?.[0];
   return said ? summary.replace(/,? failed with exit code \d+$/, () => `: ${said}`) : summary;
 }
 

@@ -130,7 +130,10 @@ function partsAt(value: Value | undefined, steps: Source['steps'], unknownKeys =
   );
 }
 
-/** OpenTofu puts the address of a built-in data source at the start of a title. */
+/**
+ * What is not recognised is a fault. A fault that passes for an unknown comes back in the attempt that has none.
+ * OpenTofu puts the address of a built-in data source at the start of a title.
+ */
 function kindOf({ title, detail, address = title }: EngineError, hadUnknowns: boolean): Obstacle['kind'] {
   if (title.endsWith('postcondition failed') && DATA_SOURCE.test(address)) return 'data';
   if (FAILED_RULE.test(title)) return 'fault';

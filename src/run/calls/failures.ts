@@ -1,3 +1,4 @@
+import { withoutFrame } from '../../engine/errors.ts';
 import { asFailure, Diagnostic, type Problem } from '../../support/diagnostic.ts';
 import { concealer } from '../../support/secrets/secrets.ts';
 
@@ -51,7 +52,7 @@ const FIRST_PARAGRAPH_OR_LINE = /^[^]*?\n\n|^.*/;
 
 /** What a child said about its failure, without the frame that engines draw around it. */
 export function failureDetail({ stderr, stderrIsCut }: Ended, secrets: Iterable<string>): string | undefined {
-  const text = stderr.replace(/^[╷╵]$|^│ ?/gm, '').trimEnd();
+  const text = withoutFrame(stderr).trimEnd();
   // Part of a secret cannot be recognised. So they are hidden before our cut, and what an earlier one split is dropped.
   const lines = concealer(secrets)(stderrIsCut ? text.replace(FIRST_PARAGRAPH_OR_LINE, '') : text)
     .replace(/\n{3,}/g, '\n\n')

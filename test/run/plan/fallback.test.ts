@@ -47,6 +47,12 @@ const UNITS = {
   }),
   ...dependent('relay', 'inputs = { x = UP.name }', 'variable "x" {}\noutput "x" { value = var.x }'),
   ...dependent('beyond', 'inputs = { x = UP.x }', `variable "x" {\n${KEEPS_ONE}\n}`, { on: 'relay' }),
+  // Its error reads like one about an unknown.
+  ...blocked(
+    'worded',
+    'x = UP.name',
+    'variable "x" {}\noutput "it" { value = lookup({ "name-1 is unknown" = 1 }, "${var.x} is unknown") }',
+  ),
   // The engine comes to the precondition only once for_each has passed.
   ...blocked(
     'behind',
@@ -121,9 +127,10 @@ describeWith(['tofu'], 'a plan that fails on planned outputs', () => {
     expect(plans).toMatchObject({
       masked: broken('no output named "old"', 'masked/terragrunt.hcl:6'),
       beyond: broken('The name must be known', 'beyond/main.tf:1'),
+      worded: broken('input "x"', 'worded/main.tf:4'),
       behind: broken('precondition failed', 'behind/main.tf:9'),
     });
-    expect(/^### .*/m.exec(box.read('s.md'))?.[0]).toBe('### Broken by a dependency (3)');
+    expect(/^### .*/m.exec(box.read('s.md'))?.[0]).toBe('### Broken by a dependency (4)');
     expect(plan.exitCode).toBe(1);
     expect(plan.stderr).toMatch(/does not pass --fail-on broken[^]*masked is broken/);
   });
