@@ -32,7 +32,6 @@ export async function openWorkdir(
       // The others reach the engine through a preview.
       inputs: new Map([...entriesOf(settings.value('inputs'))].filter(([, value]) => isWhollyKnown(value))),
       own: unit.env(),
-
       extra: extraEnvironment(settings, unit.context.command),
       program: engine.path(),
     };

@@ -2,16 +2,13 @@ import type { MockUse } from '../../config/dependencies/mocks.ts';
 import type { UnitConfig } from '../../config/load/unit.ts';
 import { isToolUnit } from '../../config/tool.ts';
 import type { EngineCommand } from '../../engine/command/command.ts';
-import { completeCommand, foreseenCommand } from '../../engine/command/extra-arguments.ts';
 import { type CleanupStack, withCleanup } from '../../support/cleanup.ts';
-import { asFailure, Diagnostic } from '../../support/diagnostic.ts';
 import { withStateFilesFound } from '../../workdir/states/named.ts';
 import type { OutputMode } from '../calls/child.ts';
 import type { EngineCall } from '../calls/engine.ts';
 import { ProcessFailure } from '../calls/failures.ts';
 import type { Attempt } from '../calls/hooks.ts';
 import type { Outcome } from '../events/events.ts';
-import { EMPTY_PLAN } from '../events/unit-plan.ts';
 import { engineSubject } from '../history/subject.ts';
 import { UnitHistory } from '../history/unit-history.ts';
 import { accuracyOf } from '../plan/accuracy.ts';
@@ -20,29 +17,15 @@ import { runApply } from '../plan/apply-step.ts';
 import { planFileOf } from '../plan/plan-file.ts';
 import { type Executed, type MadePlan, publishPlan, runPlan } from '../plan/plan-step.ts';
 import { unknownVariables } from '../plan/unknown-variables.ts';
-import { checkPlan } from '../saved-plans/record.ts';
 import { checkWorkdir } from '../setup/workdir.ts';
 import { checkNothingLeftBehind } from '../state/left-behind.ts';
 import { checkBeforeInit, prepareRestoring } from '../state/unsaved.ts';
-import {
-  announceMocks,
-  DESTROYS_TOO_SOON,
-  evaluateUnit,
-  excludedFrom,
-  lacksOutputs,
-  reasonToSkip,
-} from './evaluate.ts';
+import { admit } from './admit.ts';
 import { type Admitted, type CommandResult, excludedBy, succeeded, type UnitOptions } from './execution.ts';
-import { hasEmptyState } from './inspect.ts';
-import {
-  isForWantOfOutputs,
-  mayLackOutputs,
-  refuseNeededInputs,
-  refuseUnknownSettings,
-} from './missing-outputs.ts';
+import { isForWantOfOutputs, mayLackOutputs, refuseNeededInputs } from './missing-outputs.ts';
 import { refuseOldCheckout } from './old-checkout.ts';
 import { openWorkdir, type OpenWorkdir } from './open-workdir.ts';
-import { configToShow, savedPlanOf, showsNoPlan } from './saved-plan.ts';
+import { configToShow } from './saved-plan.ts';
 import type { Session, UnitParts } from './session.ts';
 import { asIfMoved, settleMoves } from './settle-moves.ts';
 
@@ -99,67 +82,6 @@ export async function executeUnit(
     session.outputs.forget(unit.dir);
     if (executed?.outcome.result !== 'skipped') session.loader.caches.filesMayHaveChanged();
   }
-}
-
-/** Every check that needs no working folder. Resolves to an outcome where there is nothing to run. */
-async function admit(
-  session: Session,
-  { unit, typed, events, setup }: UnitParts,
-  options: UnitOptions,
-): Promise<Admitted | Outcome> {
-  const { locations } = session.options;
-  const { inRun = false } = options;
-  const excluded = await unit.resolve((settings) => excludedFrom(settings, typed.name, inRun));
-  if (excluded) return excludedBy(excluded);
-  // Locals come first, as a setting may read a file that their commands write. Their failures wait for the checks.
-  await unit.resolve(() => unit.file.evaluateLocals()).catch(asFailure);
-  const failuresOfLocals = unit.failures.splice(0);
-  const refuseUnknowns = async (needsInputs?: boolean): Promise<void> => {
-    if (mayLackOutputs(unit)) await unit.resolve(() => refuseUnknownSettings(unit, needsInputs));
-  };
-  // A source that waits for outputs fails here.
-  const setting = await reasonToSkip(unit, typed, locations, inRun).catch(async (error: unknown) => {
-    await refuseUnknowns();
-    throw error;
-  });
-  if (setting) return excludedBy(setting);
-
-  // Where the arguments need outputs that are missing, the checks below have more to say than the evaluation's error.
-  const parsed = await unit.resolve(() => completeCommand(unit, typed)).catch(asFailure);
-  const command = parsed instanceof Diagnostic ? await foreseenCommand(unit, typed) : parsed;
-  if (command.is('appliesPlan') && command.destroys) {
-    const kept = await unit.resolve((settings) => excludedFrom(settings, 'destroy', inRun));
-    if (kept) return excludedBy(kept);
-  }
-  if (inRun && (await showsNoPlan(unit, command, locations))) {
-    events.log('warn', 'There is no plan to show: some inputs are known only after another unit is applied.');
-    return { result: 'succeeded', exitCode: 0 };
-  }
-
-  const plan = await savedPlanOf(session, unit, command);
-  if (plan?.record) await checkPlan(unit, plan.record);
-  setup.plannedVersion = plan?.record?.moduleVersion;
-  const destroys = command.destroys || plan?.destroys === true;
-  if (destroys && command.is('appliesPlan') && options.isNeededLater) throw new Diagnostic(DESTROYS_TOO_SOON);
-
-  unit.failures.unshift(...failuresOfLocals);
-  const mocks = await evaluateUnit(unit, session.outputs, command, destroys).catch(asFailure);
-  if (mocks instanceof Diagnostic) {
-    // Before the first apply and after a destroy, the outputs that the config needs are not there.
-    const checksDrift = command.name === 'plan' && command.isSet('refresh-only') && !command.value('out');
-    if (!(destroys || checksDrift) || !lacksOutputs(unit) || !(await hasEmptyState(session, unit)))
-      throw mocks;
-    events.log(
-      'info',
-      destroys ? 'There is nothing to destroy' : 'It has not been applied, so nothing can have drifted',
-    );
-    if (!destroys) events.planned(EMPTY_PLAN);
-    return { result: 'succeeded', exitCode: 0, changes: { add: 0, change: 0, destroy: 0 } };
-  }
-  await refuseUnknowns(command.is('needsRealOutputs') && !destroys);
-  if (parsed instanceof Diagnostic) throw parsed;
-  announceMocks(events, mocks);
-  return { command, mocks, plan };
 }
 
 /** The steps under the working folder's lock. */
