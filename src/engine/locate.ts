@@ -35,10 +35,8 @@ export interface EngineChoice {
 export function locateEngine({ tfPath, terraformBinary, unitDir, cwd, env }: EngineChoice): string {
   // Terragrunt 1.0 looks for a relative --tf-path in the working folder, and 0.67 in each unit.
   if (tfPath) return locateNamed(tfPath, '--tf-path', [cwd, unitDir], env);
-  // A terraform_binary of "terraform" says which engine, and this may say which release, as in terraform1.9.8.
-  const usual = env.TERRAFOLD_ENGINE;
-  if (usual && (!terraformBinary || terraformBinary === /^[a-z]*/.exec(path.basename(usual))?.[0]))
-    return locateNamed(usual, 'TERRAFOLD_ENGINE', [cwd], env);
+  const usual = namedByVariable(terraformBinary, env);
+  if (usual) return locateNamed(usual, 'TERRAFOLD_ENGINE', [cwd], env);
   if (terraformBinary) return locateNamed(terraformBinary, 'terraform_binary', [unitDir], env);
   const found = onPath('tofu', env) ?? onPath('terraform', env) ?? installedEngine(env);
   if (found) return found;
@@ -47,6 +45,25 @@ export function locateEngine({ tfPath, terraformBinary, unitDir, cwd, env }: Eng
     detail: 'There is no "tofu" or "terraform" on PATH.',
     fix: `Run "terrafold engine install" to fetch OpenTofu ${PINNED_VERSION}, or name an engine with --tf-path.`,
   });
+}
+
+/** A terraform_binary of "terraform" says which engine, and the variable may say which release, as in terraform1.9.8. */
+function namedByVariable(terraformBinary: string | undefined, env: Environment): string | undefined {
+  const usual = env.TERRAFOLD_ENGINE;
+  return usual && (!terraformBinary || terraformBinary === /^[a-z]*/.exec(path.basename(usual))?.[0])
+    ? usual
+    : undefined;
+}
+
+/** Whether the chosen program has another name than an engine, so that it may be a wrapper. */
+export function hasOtherName({
+  tfPath,
+  terraformBinary,
+  env,
+}: Pick<EngineChoice, 'tfPath' | 'terraformBinary' | 'env'>): boolean {
+  const usual = tfPath ? undefined : namedByVariable(terraformBinary, env);
+  const name = path.basename(usual?.replace(/\d[\d.]*$/, '') ?? (tfPath || terraformBinary || 'tofu'));
+  return !/^(tofu|terraform)(\.exe)?$/.test(name);
 }
 
 /** Told from the program's name, for a command that starts no engine. `named` is from a flag or the config. */

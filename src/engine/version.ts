@@ -1,25 +1,22 @@
 import { Diagnostic } from '../support/diagnostic.ts';
 import type { Command, Processes } from '../support/process/processes.ts';
 import { satisfies } from '../support/version-constraint.ts';
+import { type EngineKind, ENGINES } from './locate.ts';
 
 export interface EngineVersion {
   /** `unknown` is a wrapper or a fork that gives a name of its own. */
-  readonly kind: 'opentofu' | 'terraform' | 'unknown';
+  readonly kind: EngineKind | 'unknown';
   /** Three numbers. Like Terragrunt, we count a pre-release engine as the release that it leads to. */
   readonly version: string;
 }
 
 /** The oldest releases that the tests run on. */
-const OLDEST = {
-  opentofu: { name: 'OpenTofu', version: '1.9.1' },
-  terraform: { name: 'Terraform', version: '1.5.7' },
-};
+const OLDEST = { opentofu: '1.9.1', terraform: '1.5.7' };
 
 /** Undefined for an engine that is supported, or whose kind we do not know. */
 export function oldEngineWarning({ kind, version }: EngineVersion): string | undefined {
-  const oldest = kind === 'unknown' ? undefined : OLDEST[kind];
-  if (!oldest || satisfies(version, `>= ${oldest.version}`)) return undefined;
-  return `${oldest.name} ${version} is older than ${oldest.version}, the oldest release that Terrafold supports. Upgrade it, or choose another engine with --tf-path.`;
+  if (kind === 'unknown' || satisfies(version, `>= ${OLDEST[kind]}`)) return undefined;
+  return `${ENGINES[kind].name} ${version} is older than ${OLDEST[kind]}, the oldest release that Terrafold supports. Upgrade it, or choose another engine with --tf-path.`;
 }
 
 /** Asks an engine what it is. Version managers such as tfenv answer by folder, so `cwd` matters. */

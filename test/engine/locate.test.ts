@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { installedEnginePath, locateEngine } from '../../src/engine/locate.ts';
+import { hasOtherName, installedEnginePath, locateEngine } from '../../src/engine/locate.ts';
 import { sandbox } from '../support/index.ts';
 
 const INSTALLED = 'data/terrafold/opentofu/1.11.5/tofu';
@@ -54,4 +54,16 @@ test('keeps the installed copy under HOME by default', () => {
   expect(installedEnginePath({ HOME: '/home/me' })).toBe(
     '/home/me/.local/share/terrafold/opentofu/1.11.5/tofu',
   );
+});
+
+test.each([
+  [{}, undefined, false],
+  [{}, '/bin/terraform1.9.8', false],
+  [{}, '/bin/with-vault.sh', true],
+  [{ tfPath: 'tofu' }, '/bin/with-vault.sh', false],
+  [{ terraformBinary: 'terraform' }, '/bin/with-vault.sh', false],
+  [{ terraformBinary: 'terraform' }, '/bin/terraform-with-vault', true],
+  [{ terraformBinary: './wrapper' }, '/bin/tofu', true],
+])('%j with TERRAFOLD_ENGINE=%s may be a wrapper: %s', (choice, TERRAFOLD_ENGINE, expected) => {
+  expect(hasOtherName({ ...choice, env: { TERRAFOLD_ENGINE } })).toBe(expected);
 });

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import type { UnitConfig } from '../../config/load/unit.ts';
-import { locateEngine } from '../../engine/locate.ts';
+import { hasOtherName, locateEngine } from '../../engine/locate.ts';
 import { engineVersion, type EngineVersion, oldEngineWarning } from '../../engine/version.ts';
 import { Cache } from '../../support/cache.ts';
 import { Diagnostic, ifValid, locate } from '../../support/diagnostic.ts';
@@ -42,8 +42,8 @@ export function engineOf(unit: UnitConfig, options: EnginePlace): string {
 
 /** An engine under another name may reach some other state than the config names. May suspend. */
 export function mayBeWrapper(unit: UnitConfig, { tfPath }: EnginePlace): boolean {
-  const engine = tfPath ?? (unit.settings().string('terraform_binary') || 'tofu');
-  return !/^(tofu|terraform)(\.exe)?$/.test(path.basename(engine));
+  const terraformBinary = tfPath ? '' : unit.settings().string('terraform_binary');
+  return hasOtherName({ tfPath, terraformBinary, env: unit.loader.options.env });
 }
 
 /** The files by which a version manager chooses the unit's engine. */
