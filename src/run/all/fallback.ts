@@ -2,7 +2,7 @@ import { NULL } from '../../hcl/values/value.ts';
 import { type Diagnostic, orElse } from '../../support/diagnostic.ts';
 import { TooEarly } from '../calls/failures.ts';
 import { type Break, describeBreak, type Unseen } from '../events/unit-plan.ts';
-import type { MadePlan } from '../plan/plan-step.ts';
+import type { MadePlan } from '../plan/made-plan.ts';
 import { UnfinishedPlans } from '../plan/unfinished.ts';
 import type { UnitParts } from '../unit/session.ts';
 import { BlockedInputs } from './blocked-inputs.ts';

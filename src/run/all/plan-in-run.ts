@@ -14,7 +14,7 @@ import { type Cause, EMPTY_PLAN, type PlanAccuracy } from '../events/unit-plan.t
 import { causesIn, exposureOf, obstacleIn } from '../outputs/exposure.ts';
 import { accuracyOf, type InexactReason } from '../plan/accuracy.ts';
 import { planFileOf } from '../plan/plan-file.ts';
-import { type Executed, publishPlan } from '../plan/plan-step.ts';
+import { type Executed, publishPlan } from '../plan/made-plan.ts';
 import { recordNoPlan } from '../saved-plans/record.ts';
 import { evaluateUnit, reasonToSkip } from '../unit/evaluate.ts';
 import type { UnitOptions } from '../unit/execution.ts';

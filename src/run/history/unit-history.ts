@@ -10,7 +10,7 @@ import type { Log } from '../../support/log.ts';
 import type { Location } from '../../workdir/location.ts';
 import type { Fingerprint, Outcome } from '../events/events.ts';
 import { isClean } from '../plan/gates.ts';
-import type { Executed } from '../plan/plan-step.ts';
+import type { Executed } from '../plan/made-plan.ts';
 import { unitFileOf } from '../setup/lock.ts';
 import type { WorkdirSetup } from '../setup/workdir.ts';
 import type { Parts } from './fingerprint.ts';

@@ -1,5 +1,5 @@
 import type { Cause, PlanAccuracy } from '../events/unit-plan.ts';
-import type { MadePlan } from './plan-step.ts';
+import type { MadePlan } from './made-plan.ts';
 
 /** A ground for not calling a plan exact. */
 export interface InexactReason {

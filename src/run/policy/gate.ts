@@ -50,9 +50,9 @@ function check(checker: Checker, { unit, plan, json }: SubmittedPlan, cwd: strin
   // Not from the working folder: a rule about prod must hold also in a run that starts inside prod.
   const nameOf = (dir: string): string => (root ? relativePath(root, dir) : dir);
   const moves = plan.moves.map((move) => ({ ...move, from: nameOf(move.from), to: nameOf(move.to) }));
-  const path = nameOf(unit.dir);
+  const unitPath = nameOf(unit.dir);
   const facts = JSON.stringify({
-    path,
+    path: unitPath,
     accuracy: plan.accuracy,
     preview: plan.preview,
     moves: moves.length > 0 ? moves : undefined,
@@ -65,7 +65,7 @@ function check(checker: Checker, { unit, plan, json }: SubmittedPlan, cwd: strin
       program: checker.program,
       args: checker.args(file),
       cwd,
-      env: { ...env, TERRAFOLD_UNIT: path },
+      env: { ...env, TERRAFOLD_UNIT: unitPath },
     });
     processes.stopped.throwIfAborted();
     return checker.verdictOf(ended);

@@ -5,7 +5,7 @@ import type { Stage } from '../calls/hooks.ts';
 import { accuracyOf } from '../plan/accuracy.ts';
 import type { PlanOptions } from '../plan/gates.ts';
 import { planFileOf } from '../plan/plan-file.ts';
-import { type MadePlan, publishPlan } from '../plan/plan-step.ts';
+import { type MadePlan, publishPlan } from '../plan/made-plan.ts';
 import { clearPlan, recordPlan } from '../saved-plans/record.ts';
 import { changesExitCode, type Tool } from './command.ts';
 import { type Intent, intentJson, writeJson } from './intent.ts';

@@ -3,7 +3,8 @@ import type { EngineCommand } from '../../engine/command/command.ts';
 import { countChanges } from '../../engine/plan/changes.ts';
 import type { Fingerprint, Outcome, Rescue } from '../events/events.ts';
 import type { ApplyOptions } from '../plan/apply-step.ts';
-import type { Executed, MadePlan, PlanStepOptions } from '../plan/plan-step.ts';
+import type { Executed, MadePlan } from '../plan/made-plan.ts';
+import type { PlanStepOptions } from '../plan/plan-step.ts';
 import type { SavedPlan } from './saved-plan.ts';
 
 export interface UnitOptions extends PlanStepOptions, ApplyOptions {

@@ -8,7 +8,7 @@ import { Diagnostic } from '../../support/diagnostic.ts';
 import { ProcessFailure } from '../calls/failures.ts';
 import { describeToolRun, type Description } from '../history/fingerprint.ts';
 import { UnitHistory } from '../history/unit-history.ts';
-import type { Executed, MadePlan } from '../plan/plan-step.ts';
+import type { Executed, MadePlan } from '../plan/made-plan.ts';
 import { beyondTool, refuseUnknownFlags, Tool } from '../tool/command.ts';
 import { intentOf, intentText, savedIntent, writeInputs } from '../tool/intent.ts';
 import { outputsText, readToolOutputs } from '../tool/outputs.ts';

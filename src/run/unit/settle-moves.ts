@@ -7,7 +7,7 @@ import type { Engine, EngineCall } from '../calls/engine.ts';
 import { endsOf } from '../events/unit-plan.ts';
 import { accuracyOf } from '../plan/accuracy.ts';
 import { approve, planOfApply } from '../plan/apply-step.ts';
-import { type Executed, publishPlan } from '../plan/plan-step.ts';
+import { type Executed, publishPlan } from '../plan/made-plan.ts';
 import { MOVE_FIRST } from '../saved-plans/record.ts';
 import { type PendingMoves, withStateInCopy } from '../state/pending.ts';
 import type { UnitOptions } from './execution.ts';
