@@ -1,5 +1,4 @@
 // Where a unit learns of moves of its resources that its own checkout may have no entry for.
-import path from 'node:path';
 import { directStore, type StateAccess } from '../../backends/access.ts';
 import type { StateAddress } from '../../backends/common/backend-type.ts';
 import { type MoveNote, notesIn, type NoteStore, noteStoreOf } from '../../backends/move-notes.ts';
