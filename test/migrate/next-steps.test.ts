@@ -1,7 +1,7 @@
 import { chmodSync, statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { describeWith } from '../support/index.ts';
-import { both, repository, s3, thing } from './rig.ts';
+import { both, repository, s3, thing, variable } from './rig.ts';
 
 const exec = (command) => `provisioner "local-exec" {\ncommand = "${command}"\n}`;
 const archive = (file) => `data "archive_file" "fn" {\noutput_path = "\${path.module}/${file}"\n}\n`;
@@ -140,6 +140,26 @@ describe('files', () => {
     expect(box.code('dev/app/terragrunt.hcl')).toContain('exclude_from_copy = ["m/old.zip"]');
   });
 
+  test('an old build stays behind when a --var-file names it', async () => {
+    const main = archive('${var.zip}') + thing() + variable('zip', 'string');
+    const box = repository(both(() => ({ 'main.tf': main, 'own.tfvars': 'zip = "fn.zip"', 'fn.zip': '' })));
+    await box.fold({ varFile: ['own.tfvars'] });
+    expect(['dev/fn.zip', 'dev/app/fn.zip', 'modules/app/fn.zip'].filter(box.exists)).toEqual(['dev/fn.zip']);
+  });
+
+  test('a backend file is one file, however its path is spelled', async () => {
+    for (const spell of [() => './backend.tfvars', (box) => box.path('{env}/backend.tfvars')]) {
+      const box = repository(
+        both((env) => ({
+          'main.tf': thing() + s3('none'),
+          'backend.tfvars': `# Ask before you move it.\nkey = "${env}"\n`,
+        })),
+      );
+      expect(await box.fold({ backendConfig: [spell(box)] })).not.toContain('does not load');
+      expect(box.read('root.hcl')).toContain('Ask before you move it.');
+    }
+  });
+
   test('code that reads the last build is refused', async () => {
     const main = archive('fn.zip') + thing('input = filesha1("fn.zip")');
     const box = repository(both(() => ({ 'main.tf': main, 'fn.zip': '' })));
@@ -183,4 +203,18 @@ test('provisioners, and the lines that name an old folder, are listed', async ()
   const printed = await box.dryRun();
   expect(printed).toMatch(/terraform_data.host: writes files, leaves its folder\n +terraform_data.quiet\n/);
   expect(printed).toMatch(/engine:\n +.github\/workflows\/ci.yml:2\n +Makefile:3, 4\n +envs\/all.sh:2\n/);
+});
+
+test.each(['external', 'local_command', 'constructor'])('a block called %s runs no program', async (name) => {
+  const box = repository(both(() => ({ 'main.tf': thing() + variable(name) })));
+  expect(await box.dryRun()).not.toContain('provisioners and programs');
+});
+
+test.each([
+  ['input = "${terraform.workspace}-db"', true],
+  ['# Not terraform.workspace, as each folder has its own state.', false],
+])('with %s, a unit follows the workspace: %s', async (line, follows) => {
+  const box = repository(both(() => ({ 'main.tf': thing(line) })));
+  await box.fold();
+  expect(box.read('dev/app/terragrunt.hcl').includes('TF_WORKSPACE')).toBe(follows);
 });

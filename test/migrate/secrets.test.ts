@@ -74,3 +74,31 @@ test('a file that git encrypts, or that was never committed, stays a file', asyn
     'git-crypt',
   );
 });
+
+test.each(['passphrase', 'conn_str', 'client_key', 'credentials'])('the table hides a %s', async (name) => {
+  const box = repository(both((env) => ({ 'main.tf': thing(`input = { ${name} = "x9 ${env.length}" }`) })));
+  const printed = await box.dryRun();
+  expect(printed).toContain('(sensitive)');
+  expect(printed).not.toContain('x9');
+});
+
+test.each(['client_private_key_pem=x9', 'private_key=x9', 'lock_address=http://ci:x9@127.0.0.1/lock'])(
+  '--backend-config %s is not written into the repository',
+  async (entry) => {
+    const box = repository(
+      both((env) => ({ 'main.tf': thing() + backend('http', `address = "http://127.0.0.1/${env}"`) })),
+    );
+    await expect(box.dryRun({ backendConfig: [entry] })).rejects.toThrow('into the repository');
+  },
+);
+
+test('the comments of a private backend file stay in it, also behind a link', async () => {
+  const box = repository({
+    ...both((env) => ({ 'main.tf': code(env) })),
+    'vault/s3.hcl': '# secret_key = "hunter"\nregion = "us-east-1"\n',
+    '.gitignore': '/vault',
+  });
+  for (const env of ['dev', 'prod']) symlinkSync('../vault/s3.hcl', box.path(env, 'backend.hcl'));
+  await box.commit();
+  expect(await leaks(box)).toEqual([]);
+});

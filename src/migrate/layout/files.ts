@@ -10,6 +10,7 @@ import {
   type CopySet,
   type Drift,
   type EnvCopy,
+  foldedBackendFiles,
   foldedVarFiles,
   sampledBy,
 } from '../model/env-copy.ts';
@@ -33,12 +34,8 @@ export function placeFiles(
   const filesOf = new Map(copies.map((copy) => [copy, new Set(copy.files)]));
   const linked = all.flatMap(({ dir, files }) => files.flatMap((name) => linkIn(path.join(dir, name)) ?? []));
   for (const name of new Set(copies.flatMap(({ files }) => files))) {
-    // A backend's settings are in the configs now. Their old file would only mislead whoever edits it.
-    const isSpent = ({ dir, state, varFiles }: EnvCopy): boolean =>
-      state.secret?.file !== path.join(dir, name) &&
-      !varFiles.includes(path.join(dir, name)) &&
-      state.partial.some((entry) => path.resolve(dir, entry) === path.join(dir, name));
-    const holders = copies.filter((copy) => filesOf.get(copy)?.has(name) && !isSpent(copy));
+    const isFolded = (copy: EnvCopy): boolean => foldedBackendFiles(copy).includes(path.join(copy.dir, name));
+    const holders = copies.filter((copy) => filesOf.get(copy)?.has(name) && !isFolded(copy));
     if (holders.length === 0) continue;
     const isPersonal = ({ dir, state }: EnvCopy): boolean =>
       /(^|\/)\.|\.tfvars(\.json)?$/.test(name) ||

@@ -4,7 +4,14 @@ import { remember } from '../../support/memo.ts';
 import { textOf } from '../../support/source.ts';
 import { forAnyEnv } from '../fold/comments.ts';
 import type { Fold } from '../share/set.ts';
-import { type Changes, type Content, type EnvCopy, originOf } from '../model/env-copy.ts';
+import {
+  type Changes,
+  type Content,
+  type EnvCopy,
+  foldedBackendFiles,
+  foldedVarFiles,
+  originOf,
+} from '../model/env-copy.ts';
 import { commentParagraphsIn, commentsIn, fileOf } from '../model/syntax.ts';
 
 const squeezed = (text: string): string => text.replace(/\s+/g, '');
@@ -23,15 +30,13 @@ export function keepStrayComments(
   const isWritten = writtenIn([...changes.values()].map(textIn).join('\n'));
   const strays = new Map<string, { name: string; paragraph: string; dirs: Set<string> }>();
   for (const copy of originals) {
-    const { dir, env, tfvars, state, items } = copy;
+    const { env, items } = copy;
     const sources = copy.sharesDir ? [] : copy.sources;
     const backend = items.get('terraform.backend');
     const onBackend = commentsIn(backend ? textOf(backend.range) : '');
-    const folded = [...tfvars.map(({ name }) => name), ...state.partial]
-      .map((name) => path.join(dir, name))
+    const folded = [...foldedVarFiles(copy), ...foldedBackendFiles(copy)]
       .filter((file) => changes.has(file) && !changes.get(file) && !file.endsWith('.json'))
-      .filter((file) => ![...changes.values()].some((each) => each && 'from' in each && each.from === file))
-      .filter((file) => !tfvars.some(({ name, kept }) => kept && path.join(dir, name) === file));
+      .filter((file) => ![...changes.values()].some((each) => each && 'from' in each && each.from === file));
     for (const file of [...sources, ...folded.map((each) => readSource(each))]) {
       for (const comments of commentParagraphsIn(file.text)) {
         if (comments.every((comment) => isWritten(comment) || isWritten(forAnyEnv(comment, env)))) continue;

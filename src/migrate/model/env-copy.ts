@@ -143,6 +143,14 @@ export const afterMove = ({ dir, unitDir, sharesDir }: Place, file: string): str
 export const foldedVarFiles = ({ dir, tfvars }: EnvCopy): string[] =>
   tfvars.filter(({ kept }) => !kept).map(({ name }) => path.join(dir, name));
 
+/** The files of partial configuration. A `KEY=VALUE` among the entries gives a path at which there is none. */
+export const backendFilesOf = ({ dir, state }: EnvCopy): string[] =>
+  state.partial.map((entry) => path.resolve(dir, entry));
+
+/** Those whose settings the configs now hold. Left in place, they would mislead whoever edits them. */
+export const foldedBackendFiles = (copy: EnvCopy): string[] =>
+  backendFilesOf(copy).filter((file) => file !== copy.state.secret?.file && !copy.varFiles.includes(file));
+
 /** Paths for a message. */
 export const listed = (root: string, paths: Iterable<string>): string =>
   [...paths].map((each) => relativePath(root, each)).join(', ');

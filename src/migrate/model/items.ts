@@ -55,7 +55,7 @@ export function attributesOf({ node }: Pick<Item, 'node'>): Attribute[] {
   ];
 }
 
-export const referencesOf = (item: Item): Reference[] =>
+export const referencesOf = (item: Pick<Item, 'node'>): Reference[] =>
   attributesOf(item).flatMap(({ expression }) => references(expression));
 
 /** An argument of the block that declares a variable, such as its `default`. */

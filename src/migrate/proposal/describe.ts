@@ -3,7 +3,7 @@ import stringWidth from 'string-width';
 import { count, printable } from '../../report/text.ts';
 import { readText } from '../../support/fs/files.ts';
 import { relativePath } from '../../support/fs/paths.ts';
-import { holdsCredential } from '../../support/fs/secret-files.ts';
+import { holdsCredential, namesCredential } from '../../support/fs/secret-files.ts';
 import type { Fold } from '../share/set.ts';
 import { type Content, foldedVarFiles, isSharedRoot, listed } from '../model/env-copy.ts';
 import { keptVarFiles } from '../shared-root/layout.ts';
@@ -105,7 +105,8 @@ function driftOf(root: string, { set, drift }: Fold): string[] {
       : set.copies.map(({ envDir }) => relativePath(root, envDir).split('/').slice(-2).join('/'));
   const rows = drift.map(({ subject, cells, becomes }) => {
     const isSecret = (cell: string): boolean =>
-      /["<]/.test(cell) && (SECRET.test(subject) || SECRET.test(cell) || holdsCredential(cell));
+      /["<]/.test(cell) &&
+      (namesCredential(subject) || SECRET.test(`${subject} ${cell}`) || holdsCredential(cell));
     return [subject, ...shortened(cells.map((cell) => (isSecret(cell) ? '(sensitive)' : cell))), becomes];
   });
   if (envs.length <= MOST_COLUMNS)

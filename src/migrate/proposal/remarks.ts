@@ -2,7 +2,14 @@ import path from 'node:path';
 import { backendType } from '../../backends/registry.ts';
 import { isWithin, relativePath } from '../../support/fs/paths.ts';
 import type { Context } from '../model/context.ts';
-import { type CopySet, type EnvCopy, listed, type Remark, sampledBy } from '../model/env-copy.ts';
+import {
+  backendFilesOf,
+  type CopySet,
+  type EnvCopy,
+  listed,
+  type Remark,
+  sampledBy,
+} from '../model/env-copy.ts';
 import { stringIn } from '../model/syntax.ts';
 import { needsItsWorkspace, usesWorkspaces } from '../read/state.ts';
 
@@ -73,13 +80,7 @@ export function remarkOnFolders({ root, env }: Context, sets: readonly CopySet[]
       `Only the workspace "${copy.state.workspace}" tells the state of ${nameOf(copy)} from another folder's, so its unit uses that one for everyone.`,
     );
 
-  const unloaded = copies.flatMap(({ dir, files, state, tfvars, varFiles }) =>
-    files
-      .filter((name) => /^[^/]*\.tfvars(\.json)?$/.test(name) && !state.partial.includes(name))
-      .filter((name) => !sampledBy(name) && !tfvars.some((file) => file.name === name))
-      .map((name) => path.join(dir, name))
-      .filter((file) => !varFiles.includes(file)),
-  );
+  const unloaded = copies.flatMap(unloadedVarFiles);
   if (unloaded.length > 0)
     remark(
       `The engine does not load ${listed(root, unloaded)} by itself. If you plan with -var-file, migrate with --var-file.`,
@@ -94,4 +95,13 @@ export function remarkOnFolders({ root, env }: Context, sets: readonly CopySet[]
   for (const { inputs } of copies.flatMap(({ tfvars }) => tfvars.filter(({ kept }) => !kept)))
     for (const name of [...inputs.keys()].filter((each) => env[`TF_VAR_${each}`] !== undefined))
       remark(`TF_VAR_${name} is set. It lost to a tfvars file, but beats an input.`);
+}
+
+function unloadedVarFiles(copy: EnvCopy): string[] {
+  const { dir, files, tfvars, varFiles } = copy;
+  return files
+    .filter((name) => /^[^/]*\.tfvars(\.json)?$/.test(name))
+    .filter((name) => !sampledBy(name) && !tfvars.some((file) => file.name === name))
+    .map((name) => path.join(dir, name))
+    .filter((file) => !varFiles.includes(file) && !backendFilesOf(copy).includes(file));
 }

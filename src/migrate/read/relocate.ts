@@ -2,23 +2,14 @@ import path from 'node:path';
 import { LOCAL } from '../../backends/local/local.ts';
 import { refuse } from '../../hcl/functions/result.ts';
 import type { Expression } from '../../hcl/syntax/ast.ts';
-import { type Entries, objectValue, stringValue, type Value } from '../../hcl/values/value.ts';
+import { stringValue, type Value } from '../../hcl/values/value.ts';
 import { moduleFilesIn } from '../../module/files.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
-import { readSource } from '../../support/fs/files.ts';
 import { isWithin, relativePath } from '../../support/fs/paths.ts';
 import { remember } from '../../support/memo.ts';
 import type { SourceFile } from '../../support/source.ts';
-import type { Dependency, EnvCopy, Remark, VarsFile } from '../model/env-copy.ts';
-import {
-  blockOf,
-  declaredFor,
-  isSetting,
-  type Item,
-  type Items,
-  itemsOf,
-  variablesIn,
-} from '../model/items.ts';
+import type { Dependency, EnvCopy, Remark } from '../model/env-copy.ts';
+import { blockOf, isSetting, type Item, itemsOf } from '../model/items.ts';
 import {
   argumentOf,
   constantOf,
@@ -30,9 +21,9 @@ import {
   stringIn,
   wholeOf,
 } from '../model/syntax.ts';
+import { namesKnownIn } from './known-values.ts';
 import { relocatePaths } from './paths.ts';
 import { addressKeysOf, identityOf } from './state.ts';
-import { inputsIn } from './tfvars.ts';
 
 const ownerOf = (identity: string | undefined, all: readonly EnvCopy[]): EnvCopy | undefined =>
   all.find(({ state }) => identity !== undefined && identityOf(state) === identity);
@@ -141,40 +132,4 @@ export function stateReadsOf(copy: EnvCopy): StateRead[] {
     const identity = identityOf({ type, settings: new Map([['path', stringValue(file)]]) });
     return { item, name, identity, local: { file, expression } };
   });
-}
-
-/** A `--var-file` beats the files that the engine loads by itself. */
-export const namesKnownIn = ({ items, tfvars, varFiles, state, sharesDir }: EnvCopy): Entries =>
-  knownNames(
-    items,
-    [...tfvars, ...varFiles.map((file) => ({ inputs: inputsIn(readSource(file)) }))],
-    sharesDir ? (state.workspace ?? 'default') : undefined,
-  );
-
-export function knownNames(
-  items: Items,
-  tfvars: readonly Pick<VarsFile, 'inputs'>[],
-  workspace?: string,
-): Entries {
-  const variables = new Map<string, Value>();
-  const locals = new Map<string, Value>();
-  const here = objectValue(new Map(['module', 'root'].map((name) => [name, stringValue('.')])));
-  const names = new Map(
-    Object.entries({ var: objectValue(variables), local: objectValue(locals), path: here }),
-  );
-  if (workspace) names.set('terraform', objectValue(new Map([['workspace', stringValue(workspace)]])));
-  for (const name of variablesIn(items)) {
-    const value = constantOf(declaredFor(items, name, 'default'));
-    if (value) variables.set(name, value);
-  }
-  for (const { inputs } of tfvars) for (const [name, { value }] of inputs) variables.set(name, value);
-  for (let known = -1; known < locals.size;) {
-    known = locals.size;
-    for (const { node, wrapper } of items.values()) {
-      if (wrapper?.type !== 'locals' || 'body' in node) continue;
-      const value = constantOf(node.expression, names);
-      if (value) locals.set(node.name, value);
-    }
-  }
-  return names;
 }

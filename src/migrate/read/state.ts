@@ -11,14 +11,20 @@ import { readVariables } from '../../module/tfvars.ts';
 import { Diagnostic, locate } from '../../support/diagnostic.ts';
 import { isFile, readSource } from '../../support/fs/files.ts';
 import { isWithin } from '../../support/fs/paths.ts';
+import { holdsCredential, namesCredential } from '../../support/fs/secret-files.ts';
+import { textOf } from '../../support/source.ts';
 import { backendNoteOf, selectedWorkspace } from '../../workdir/init-record.ts';
 import { constantsIn } from '../../workdir/states/local.ts';
 import { afterMove, type EnvCopy, type Place, sampledBy, type State } from '../model/env-copy.ts';
-import { blockOf, type Items } from '../model/items.ts';
+import { blockOf, type Item, type Items, referencesOf } from '../model/items.ts';
 import { stringIn, wholeOf } from '../model/syntax.ts';
 
-const CREDENTIAL = /access_key|secret|token|passw|credentials|conn_str|encryption_key|customer_key/;
 const PARTIAL_FILE = /\.tfbackend$|^backend([.-].+)?\.(hcl|conf|config|cfg|tfvars)$/;
+
+const isCredential = (name: string, value: string): boolean =>
+  /access_key|encryption_key|secret|token|passw|credentials|_key_pem$/.test(name) ||
+  namesCredential(name) ||
+  holdsCredential(value);
 
 /** Equal for two backends that name the same state. Undefined where we cannot tell. */
 export function identityOf({ type, settings, workspace }: Omit<State, 'partial'>): string | undefined {
@@ -77,7 +83,7 @@ export function readState(
   let secret: State['secret'];
   for (const entry of partial) {
     const [, name, text = ''] = /^(\w+)=(.*)$/s.exec(entry) ?? [];
-    if (name && CREDENTIAL.test(name))
+    if (name && isCredential(name, text))
       refuseBlock(
         `--backend-config would write ${name} into the repository`,
         "Give it in the backend's environment variable instead.",
@@ -170,14 +176,20 @@ export function holdsState({ type, settings }: State, file: string): boolean {
   return isPlaced || /\.tfstate(\.|$)/.test(file);
 }
 
+export const readsWorkspace = (code: Pick<Item, 'node'>): boolean =>
+  textOf(code.node.range).includes('workspace') &&
+  referencesOf(code).some(
+    ({ root, path: [name] }) => /^(terraform|tofu)$/.test(root) && name === 'workspace',
+  );
+
 /** As far as the folder shows. A remote backend may know of more. */
-export function usesWorkspaces({ dir, state, files, sources }: EnvCopy): boolean {
+export function usesWorkspaces({ dir, state, files, items }: EnvCopy): boolean {
   const usual = path.join(dir, LOCAL_DEFAULTS.workspace_dir);
   return (
     state.workspace !== undefined ||
     (stringIn(state.settings.get('workspace_dir')) ?? usual) !== usual ||
     files.some((name) => name.startsWith('terraform.tfstate.d/')) ||
-    sources.some(({ text }) => /\b(terraform|tofu)\.workspace\b/.test(text))
+    [...items.values()].some(readsWorkspace)
   );
 }
 

@@ -27,6 +27,12 @@ export function readTfvars(
   });
 }
 
+/** What the files of a run set, weakest first. A `--var-file` beats the files that the engine loads by itself. */
+export const loadedInputs = ({ tfvars, varFiles }: EnvCopy): [string, KnownInput][] => [
+  ...tfvars.flatMap(({ inputs }) => [...inputs]),
+  ...varFiles.flatMap((file) => [...inputsIn(readSource(file))]),
+];
+
 /** Tells whether a file that remains may set a variable: also one that only -var-file loads, or a sample of a colleague's. */
 export function settingsInFiles({ dir, files, varFiles }: EnvCopy): (name: string) => boolean {
   const own = files.filter((each) => /\.tfvars(\.[^/]*)?$/.test(each)).map((each) => path.join(dir, each));

@@ -1,6 +1,5 @@
 import path from 'node:path';
-import type { Block, Expression } from '../../hcl/syntax/ast.ts';
-import { childExpressions } from '../../hcl/syntax/walk.ts';
+import type { Block } from '../../hcl/syntax/ast.ts';
 import { type Entries, objectValue, stringValue } from '../../hcl/values/value.ts';
 import { moduleFilesIn, parseModuleFile } from '../../module/files.ts';
 import { ifValid } from '../../support/diagnostic.ts';
@@ -9,7 +8,7 @@ import { textOf } from '../../support/source.ts';
 import type { EnvCopy } from '../model/env-copy.ts';
 import { blockOf } from '../model/items.ts';
 import { argumentOf, constantOf, stringIn } from '../model/syntax.ts';
-import { knownNames } from '../read/relocate.ts';
+import { knownText, namesKnownIn, UNKNOWN } from '../read/known-values.ts';
 
 /** A block that a run of the folder evaluates: its own, or one of a local module that it calls. */
 export interface RunBlock {
@@ -20,13 +19,11 @@ export interface RunBlock {
   readonly names: Entries;
 }
 
-/** Stands in a text for each part that is only known at run time. */
-export const UNKNOWN = '\0';
-
-export function blocksRunBy({ dir, items, tfvars }: EnvCopy): RunBlock[] {
+export function blocksRunBy(copy: EnvCopy): RunBlock[] {
+  const { dir, items } = copy;
   const at = (home: string): Entries =>
     new Map(Object.entries({ module: home, root: dir, cwd: dir }).map(([k, v]) => [k, stringValue(v)]));
-  const own = new Map([...knownNames(items, tfvars), ['path', objectValue(at(dir))]]);
+  const own = new Map([...namesKnownIn(copy), ['path', objectValue(at(dir))]]);
   const blocks = [...items.values()].flatMap((item): RunBlock[] => {
     const block = blockOf(item);
     return block ? [{ block, home: dir, names: own }] : [];
@@ -48,27 +45,6 @@ export function blocksRunBy({ dir, items, tfvars }: EnvCopy): RunBlock[] {
   return blocks;
 }
 
-/** A string, or the strings of a list with spaces between them, as far as they are known. */
-export function knownText(expression: Expression | undefined, names: Entries): string {
-  if (!expression) return '';
-  const whole = stringIn(constantOf(expression, names));
-  if (whole !== undefined) return whole;
-  if (expression.kind === 'tuple')
-    return childExpressions(expression)
-      .map((each) => knownText(each, names))
-      .join(' ');
-  if (expression.kind !== 'template') return UNKNOWN;
-  return expression.parts
-    .map((part) =>
-      part.kind === 'text'
-        ? part.text
-        : part.kind === 'interpolation'
-          ? knownText(part.expression, names)
-          : UNKNOWN,
-    )
-    .join('');
-}
-
 export interface Command {
   readonly of: RunBlock;
   /** Where it starts. */
@@ -77,10 +53,11 @@ export interface Command {
   readonly text: string;
 }
 
-const PROGRAM_ARGUMENTS: Readonly<Record<string, readonly string[]>> = {
-  external: ['program'],
-  local_command: ['command', 'arguments'],
-};
+/** By the type of a data source. */
+const PROGRAM_ARGUMENTS = new Map([
+  ['external', ['program']],
+  ['local_command', ['command', 'arguments']],
+]);
 const SCRIPT = /\.(sh|bash|py|ps1|rb|js|mjs)$/;
 
 export const wordsOf = (text: string): string[] => text.split(/[\s"'`=;&|<>(),]+/).filter(Boolean);
@@ -89,14 +66,15 @@ export const wordsOf = (text: string): string[] => text.split(/[\s"'`=;&|<>(),]+
 export function commandsIn(dir: string, blocks: readonly RunBlock[]): Command[] {
   return blocks.flatMap((of) => {
     const { block, names } = of;
-    const program = PROGRAM_ARGUMENTS[block.labels[0] ?? ''];
+    const [type = '', name] = block.labels;
+    const program = name === undefined ? undefined : PROGRAM_ARGUMENTS.get(type);
     const bodies = program
       ? [block.body]
       : block.body.blocks
-          .filter(({ type, labels }) => type === 'provisioner' && labels[0] === 'local-exec')
+          .filter((inner) => inner.type === 'provisioner' && inner.labels[0] === 'local-exec')
           .map(({ body }) => body);
     return bodies.map((body) => {
-      const textAt = (name: string): string => knownText(argumentOf(body, name), names);
+      const textAt = (argument: string): string => knownText(argumentOf(body, argument), names);
       const cwd = path.resolve(dir, textAt('working_dir') || textAt('working_directory'));
       const line = (program ?? ['command']).map(textAt).join(' ');
       const scripts = wordsOf(line)

@@ -6,15 +6,16 @@ import { isWithin } from '../../support/fs/paths.ts';
 import { LOCK_FILE } from '../../workdir/init-record.ts';
 import type { EnvCopy } from '../model/env-copy.ts';
 import { argumentOf, stringIn } from '../model/syntax.ts';
-import { codeIn, commandsIn, knownText, type RunBlock } from './blocks.ts';
+import { knownText } from '../read/known-values.ts';
+import { loadedInputs } from '../read/tfvars.ts';
+import { codeIn, commandsIn, type RunBlock } from './blocks.ts';
 
 const NEVER_READ = new Set(['.git', '.terraform', '.terragrunt-cache', LOCK_FILE]);
 
 /** The hidden files and folders that a run may read. A copy to the cache leaves them out unless they are listed. */
-export function hiddenReadBy({ dir, reach, tfvars }: EnvCopy, blocks: readonly RunBlock[]): string[] {
-  const values = tfvars.flatMap(({ inputs }) =>
-    [...inputs.values()].map(({ value }) => stringIn(value) ?? ''),
-  );
+export function hiddenReadBy(copy: EnvCopy, blocks: readonly RunBlock[]): string[] {
+  const { dir, reach } = copy;
+  const values = loadedInputs(copy).map(([, { value }]) => stringIn(value) ?? '');
   const text = [codeIn(blocks), ...commandsIn(dir, blocks).map((each) => each.text), ...values].join('\n');
   const words = new Set(text.split(/[\s"'`=;&|<>(),/]+/));
   const packed = blocks.flatMap(({ block, names }) => {

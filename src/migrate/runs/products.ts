@@ -11,8 +11,9 @@ import type { EnvCopy } from '../model/env-copy.ts';
 import { attributesOf } from '../model/items.ts';
 import { argumentOf } from '../model/syntax.ts';
 import { askGit } from '../read/git.ts';
+import { knownText, UNKNOWN } from '../read/known-values.ts';
 import { holdsState } from '../read/state.ts';
-import { commandsIn, knownText, type RunBlock, UNKNOWN, wordsOf } from './blocks.ts';
+import { commandsIn, type RunBlock, wordsOf } from './blocks.ts';
 
 const OUTPUT_ARGUMENT: Readonly<Record<string, string>> = {
   'data.archive_file': 'output_path',

@@ -1,8 +1,7 @@
-import { readSource } from '../../support/fs/files.ts';
 import type { CopySet, Drift, EnvCopy } from '../model/env-copy.ts';
 import { blockOf, type Item, type Piece, variablesIn } from '../model/items.ts';
 import { allDefined, argumentOf, constantOf, stringIn } from '../model/syntax.ts';
-import { inputsIn, settingsInFiles } from '../read/tfvars.ts';
+import { loadedInputs, settingsInFiles } from '../read/tfvars.ts';
 import { shareItems } from './share.ts';
 import { arrivesIntact, foldVariable, typeOf } from '../fold/declared.ts';
 import { valueDrift, variableDrift } from '../fold/drift.ts';
@@ -62,13 +61,10 @@ export function foldSet(set: CopySet, reserved: readonly string[]): Fold {
 }
 
 /** A new variable must not pick up a value that some tfvars file happens to hold. */
-function namesInUse({ items, tfvars, varFiles }: EnvCopy): string[] {
-  const given = [
-    ...varFiles.map((file) => inputsIn(readSource(file))),
-    ...tfvars.map(({ inputs }) => inputs),
-  ];
-  return [...variablesIn(items), ...given.flatMap((inputs) => [...inputs.keys()])];
-}
+const namesInUse = (copy: EnvCopy): string[] => [
+  ...variablesIn(copy.items),
+  ...loadedInputs(copy).map(([name]) => name),
+];
 
 /** The copies' own variables that hold a string which no remaining file sets, with that string in each. */
 function certainValues(units: readonly Unit[]): Map<string, string[]> {

@@ -1,16 +1,15 @@
 import path from 'node:path';
-import { LOCAL_DEFAULTS, readStateFile } from '../../backends/local/local.ts';
+import { LOCAL, LOCAL_DEFAULTS, readStateFile } from '../../backends/local/local.ts';
 import { isBlank } from '../../engine/state/state.ts';
 import { refuse } from '../../hcl/functions/result.ts';
 import { moduleFilesIn, parseModuleFile } from '../../module/files.ts';
 import { backendIn } from '../../module/module.ts';
-import { referencesIn } from '../../module/references.ts';
 import { ifValid } from '../../support/diagnostic.ts';
 import { namesIn } from '../../support/fs/files.ts';
-import { textOf } from '../../support/source.ts';
 import { selectedWorkspace } from '../../workdir/init-record.ts';
 import type { Request } from '../model/context.ts';
 import { argumentOf, constantOf, stringIn } from '../model/syntax.ts';
+import { readsWorkspace } from '../read/state.ts';
 import type { RootModule } from './read.ts';
 import { backendFilesIn, varFilesIn } from '../find/settings-files.ts';
 
@@ -30,13 +29,11 @@ interface Workspaces {
 }
 
 function workspacesOf(dir: string): Workspaces {
-  const bodies = moduleFilesIn(dir).flatMap((file) => ifValid(() => parseModuleFile(file)) ?? []);
-  const backend = backendIn(bodies.flatMap(({ blocks }) => blocks));
+  const blocks = moduleFilesIn(dir).flatMap((file) => ifValid(() => parseModuleFile(file).blocks) ?? []);
+  const backend = backendIn(blocks);
   const hasBackend = backend !== undefined;
-  if (backend && backend.labels[0] !== 'local') {
-    const isRead = bodies
-      .flatMap(referencesIn)
-      .some(({ range }) => /^(terraform|tofu)\.workspace\b/.test(textOf(range)));
+  if (backend && backend.labels[0] !== LOCAL) {
+    const isRead = blocks.some((node) => readsWorkspace({ node }));
     const hasPrefix = backend.body.attributes.has('workspace_key_prefix');
     return { hasBackend, areUsed: isRead || hasPrefix || selectedWorkspace(dir, {}) !== undefined };
   }

@@ -5,7 +5,13 @@ import { hclString } from '../../hcl/syntax/write.ts';
 import { ancestorsOf, isWithin, relativePath } from '../../support/fs/paths.ts';
 import { LOCK_FILE } from '../../workdir/init-record.ts';
 import type { Fold } from '../share/set.ts';
-import { type Changes, type CopySet, type EnvCopy, foldedVarFiles } from '../model/env-copy.ts';
+import {
+  type Changes,
+  type CopySet,
+  type EnvCopy,
+  foldedBackendFiles,
+  foldedVarFiles,
+} from '../model/env-copy.ts';
 import { allEqual, groupedBy } from '../model/syntax.ts';
 import { hiddenAmong, stringsCode, varFilesBlock, workspaceBlock } from '../model/unit-code.ts';
 
@@ -26,12 +32,9 @@ export const keptVarFiles = (copy: EnvCopy): string[] =>
  */
 export function changeSharedRoot(changes: Changes, { set }: Fold, originals: readonly EnvCopy[]): void {
   for (const copy of set.copies) {
-    const { dir, unitDir, files, state } = copy;
-    const spent = state.partial
-      .map((entry) => path.resolve(dir, entry))
-      .filter((file) => files.includes(relativePath(dir, file)) && file !== state.secret?.file)
-      .filter((file) => !copy.varFiles.includes(file));
-    for (const file of [...foldedVarFiles(copy), ...spent]) changes.set(file, undefined);
+    const { dir, unitDir, files } = copy;
+    const backendFiles = foldedBackendFiles(copy).filter((file) => files.includes(relativePath(dir, file)));
+    for (const file of [...foldedVarFiles(copy), ...backendFiles]) changes.set(file, undefined);
     if (files.includes(LOCK_FILE))
       changes.set(path.join(unitDir, LOCK_FILE), { from: path.join(dir, LOCK_FILE) });
   }

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { LOCAL } from '../../backends/local/local.ts';
 import { backendType } from '../../backends/registry.ts';
-import type { Block, Expression } from '../../hcl/syntax/ast.ts';
+import type { Block } from '../../hcl/syntax/ast.ts';
 import type { Entries } from '../../hcl/values/value.ts';
 import { isOverride, moduleFilesIn, parseModuleFile } from '../../module/files.ts';
 import { ifValid } from '../../support/diagnostic.ts';
@@ -12,7 +12,7 @@ import type { EnvCopy, Remark, State } from '../model/env-copy.ts';
 import { itemsOf } from '../model/items.ts';
 import { argumentOf, constantOf, keysOf, stringIn } from '../model/syntax.ts';
 import { foldersBelow } from '../read/discover.ts';
-import { knownNames, namesKnownIn } from '../read/relocate.ts';
+import { knownNames, knownText, namesKnownIn, UNKNOWN } from '../read/known-values.ts';
 import { localFileOf } from '../read/state.ts';
 
 /** A `terraform_remote_state` block anywhere below the working folder. */
@@ -24,7 +24,6 @@ export interface StateReader {
   readonly mayRead: (state: State) => boolean;
 }
 
-const UNKNOWN = '\0';
 const READER = 'terraform_remote_state';
 
 /** `rootModules` are the folders in which a relative path starts. A module's or a unit's starts elsewhere. */
@@ -80,7 +79,7 @@ function localsIn(dir: string): Entries {
   const items = ifValid(() =>
     itemsOf(files.filter((file) => !file.endsWith('.json')).map((file) => readSource(file))),
   );
-  return knownNames(new Map([...(items ?? [])].filter(([address]) => address.startsWith('local.'))), []);
+  return knownNames(new Map([...(items ?? [])].filter(([address]) => address.startsWith('local.'))));
 }
 
 function mayRead({ body }: Block, names: Entries, start: string | undefined, state: State): boolean {
@@ -93,27 +92,16 @@ function mayRead({ body }: Block, names: Entries, start: string | undefined, sta
     return (backendType(state.type).locationKeys ?? []).every((key) => {
       const [given, real] = [written.get(key), stringIn(state.settings.get(key))];
       if (!given || real === undefined) return true;
-      const trimmed = outlineOf(given, names).replace(/^\/+|\/+$/g, '');
+      const trimmed = knownText(given, names).replace(/^\/+|\/+$/g, '');
       return patternOf(trimmed, '^').test(real.replace(/^\/+|\/+$/g, ''));
     });
   }
   const [given, file = ''] = [written.get('path'), localFileOf(state)];
   if (!given) return true;
-  const outline = outlineOf(given, names);
-  if (start && !outline.includes(UNKNOWN)) return path.resolve(start, outline) === file;
+  const known = knownText(given, names);
+  if (start && !known.includes(UNKNOWN)) return path.resolve(start, known) === file;
   // All that counts is what follows the last step up.
-  return patternOf(outline.replace(/^(.*\/)?\.\.?\//s, ''), '').test(file);
-}
-
-/** The string, with a mark for each part that is only known at run time. */
-function outlineOf(expression: Expression, names: Entries): string {
-  const whole = stringIn(constantOf(expression, names));
-  if (whole !== undefined) return whole;
-  if (expression.kind !== 'template') return UNKNOWN;
-  const known = expression.parts.map(
-    (part) => stringIn(constantOf({ ...expression, parts: [part] }, names)) ?? UNKNOWN,
-  );
-  return known.join('');
+  return patternOf(known.replace(/^(.*\/)?\.\.?\//s, ''), '').test(file);
 }
 
 const patternOf = (text: string, anchor: string): RegExp =>

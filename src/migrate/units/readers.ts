@@ -7,7 +7,7 @@ import { realPath } from '../../support/fs/files.ts';
 import { isWithin, relativePath } from '../../support/fs/paths.ts';
 import { settle } from '../../support/suspend.ts';
 import type { Context } from '../model/context.ts';
-import { type Changes, type EnvCopy, foldedVarFiles } from '../model/env-copy.ts';
+import { backendFilesOf, type Changes, type EnvCopy, foldedVarFiles } from '../model/env-copy.ts';
 import { Refused } from '../model/refusals.ts';
 import type { Sharing } from './share.ts';
 
@@ -53,7 +53,7 @@ export async function refuseLostReads(
   const moved = new Set([...changes.values()].map((each) => (each && 'from' in each ? each.from : '')));
   for (const copy of copies) {
     const { dir, varFiles, state } = copy;
-    const folded = [...foldedVarFiles(copy), ...state.partial.map((entry) => path.resolve(dir, entry))];
+    const folded = [...foldedVarFiles(copy), ...backendFilesOf(copy)];
     const lost = folded.filter((file) => removed.includes(file) && !moved.has(file));
     if (lost.length === 0) continue;
     const reader = `The code of ${relativePath(root, dir) || 'this folder'}`;
