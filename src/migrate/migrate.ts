@@ -17,7 +17,7 @@ import { despiteRefusals } from './model/refusals.ts';
 import { checkProposal } from './proposal/check.ts';
 import { describeCheck, describeProposal } from './proposal/describe.ts';
 import { type Proposal, propose, unitsOf } from './proposal/propose.ts';
-import { leftOutLines } from './read/left-out.ts';
+import { type LeftOut, leftOutLines } from './read/left-out.ts';
 import { survey } from './survey.ts';
 import { withEngineOf } from './runs/engine.ts';
 import { describeSharing } from './units/describe.ts';
@@ -54,10 +54,9 @@ export const migrate = (
   print: (text: string) => void,
 ): Promise<void> =>
   despiteRefusals(async (refused) => {
-    const hasBackup = (): boolean => existsSync(path.join(context.root, BACKUP_FOLDER));
-    const had = hasBackup();
+    const had = hasBackup(context.root);
     await migrateSets(context, { ...request, refused }, mode, print);
-    return !had && hasBackup();
+    return !had && hasBackup(context.root);
   });
 
 async function migrateSets(
@@ -67,8 +66,7 @@ async function migrateSets(
   print: (text: string) => void,
 ): Promise<void> {
   const { root } = context;
-  const hasBackup = existsSync(path.join(root, BACKUP_FOLDER));
-  if (hasBackup && !Backup.open(root)?.journal.finished)
+  if (hasBackup(root) && !Backup.open(root)?.journal.finished)
     refuse(
       'An earlier migration here did not finish',
       `Run: ${suggestedCommand(['migrate', '--undo'], root)}`,
@@ -89,21 +87,13 @@ async function migrateSets(
   };
   if (found.sets.length === 0 && sharing.sets.length > 0) {
     if (mode === 'dry run') return print(shared + endDryRun());
-    if (hasBackup) refuseSecondBackup();
+    refuseSecondBackup(root);
     await writeSharing(context, sharing);
     return print(shared + MIGRATED);
   }
   if (found.sets.length === 0) {
-    if (request.refused?.size) return;
-    const others = leftOutLines(root, found.leftOut)
-      .map((line) => `  ${line}\n`)
-      .join('');
-    const why =
-      found.leftOut.map(({ dir }) => dir).join() === root
-        ? `${others}If this folder is one of the environments, run migrate in the folder above them.\n`
-        : others;
-    if (shared) return print(`Nothing to migrate.\n${why}\n${shared.trimEnd()}\n`);
-    return print(`Nothing to migrate: no folder here is a copy of another.\n${why}`);
+    if (!request.refused?.size) print(nothingToMigrate(root, found.leftOut, shared));
+    return;
   }
 
   let proposal = await propose(context, found, split ? new Map() : undefined);
@@ -113,7 +103,7 @@ async function migrateSets(
   const shown = (): string =>
     `${describeProposal(root, proposal)}\n${describeCheck(proposal)}${shared && `\n${shared}`}`;
   if (mode === 'dry run') return print(shown() + endDryRun(proposal));
-  if (hasBackup) refuseSecondBackup();
+  refuseSecondBackup(root);
 
   const plans = mode === 'write' ? await planOriginals(context, proposal) : undefined;
   if (plans) {
@@ -133,7 +123,20 @@ async function migrateSets(
   print(`${described}${proof}${MIGRATED}`);
 }
 
-function refuseSecondBackup(): never {
+/** `units` says why copied units are left as they are. */
+function nothingToMigrate(root: string, leftOut: readonly LeftOut[], units: string): string {
+  const lines = leftOutLines(root, leftOut).map((line) => `  ${line}\n`);
+  if (leftOut.map(({ dir }) => dir).join() === root)
+    lines.push('If this folder is one of the environments, run migrate in the folder above them.\n');
+  return units
+    ? `Nothing to migrate.\n${lines.join('')}\n${units.trimEnd()}\n`
+    : `Nothing to migrate: no folder here is a copy of another.\n${lines.join('')}`;
+}
+
+const hasBackup = (root: string): boolean => existsSync(path.join(root, BACKUP_FOLDER));
+
+function refuseSecondBackup(root: string): void {
+  if (!hasBackup(root)) return;
   refuse(
     `${BACKUP_FOLDER} holds the backup of an earlier migration`,
     'If you are content with that one, delete the folder. Otherwise undo it.',

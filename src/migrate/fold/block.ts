@@ -2,7 +2,7 @@ import type { Attribute, Block, Expression } from '../../hcl/syntax/ast.ts';
 import { textOf } from '../../support/source.ts';
 import { type BodyMember, membersIn, nameOf } from '../model/items.ts';
 import { allDefined, allEqual, argumentOf, columnsOf, type Edit } from '../model/syntax.ts';
-import { asChoice, asDefaulted, asDynamic, asOptional, asUsual } from './members.ts';
+import { asChoice, asDefaulted, asDynamic, asOptional, asUsual, expressionOf, type Members } from './members.ts';
 import type { Scope } from './scope.ts';
 import { foldExpression, type Folding, literalOf, sameSyntax, together } from './expression.ts';
 import { entryLabel } from './names.ts';
@@ -39,8 +39,6 @@ export function foldBlock(
   const [first] = blocks;
   if (!first) return undefined;
   const isTop = trail.length === 1;
-  // The null of a variable or a conditional has a type, which terraform_data takes for a change.
-  const keepsTypes = isTop && first.labels[0] === 'terraform_data';
   const { file, end } = first.range;
   const isOneLine = !textOf(first.range).includes('\n');
   const members = blocks.map(membersIn);
@@ -55,36 +53,15 @@ export function foldBlock(
     const isStatic =
       ((isTop || /^(dynamic|provisioner)$/.test(first.type)) && STATIC[first.type]?.test(name) === true) ||
       (/^(provisioner|connection)$/.test(name) && blocks.some(provisionsOnDestroy));
-    const inner = [...trail, name];
-    const attributes = blocks.map(({ body }) => argumentOf(body, name));
-    const byProvider = !/^(module|output)\./.test(trail[0] ?? '');
-    const position = { trail: inner, visibility: variables.visibilities.ofArgument(trail[0] ?? '', name) };
+    const position = { trail: [...trail, name], visibility: variables.visibilities.ofArgument(trail[0] ?? '', name) };
     const at = members[0]?.findLast(({ node }) => !('body' in node))?.range.end ?? end - 1;
     const differing = { named, position, scope: variables, end: at };
-    let folded: Folding | undefined;
-    if (isStatic) folded = undefined;
-    else if (allDefined(attributes))
-      folded = foldExpression(attributes, position, variables) ?? asChoice(differing);
-    else if (attributes.every((each) => !each)) {
-      folded = foldNested(nodes as Block[][], inner, variables);
-      const last = { ...differing, end: named[0]?.at(-1)?.range.end ?? end - 1 };
-      if (byProvider && !isOneLine)
-        folded ??= asDynamic(last, (some, scope) => foldBlock(some, inner, scope)?.folding);
-    } else if (byProvider && !isOneLine && !keepsTypes && !/^(count|for_each)$/.test(name)) {
-      // To a provider, null is the same as not set. To a module it is not.
-      const inputs = attributes.map((each) => each && literalOf(each));
-      const isPlain = inputs.every((input, index) => input ?? nodes[index]?.length === 0);
-      const variable = isPlain ? variables.offer(inputs, position) : undefined;
-      const own = attributes[0]?.range;
-      const edit = (value: string): Edit =>
-        own ? { ...own, text: value } : { start: at, end: at, text: `${name} = ${value}\n` };
-      folded = variable ? [() => edit(`var.${variable()}`)] : asOptional(differing);
-    } else if (isTop && first.type === 'module' && !isOneLine) folded = asDefaulted(differing);
+    const folded = isStatic ? undefined : foldMembers(differing, first, isTop);
     if (folded) {
       folding.push(...folded);
       continue;
     }
-    const isPin = isStatic && name === 'source' && differOnlyInRef(attributes);
+    const isPin = isStatic && name === 'source' && differOnlyInRef(blocks.map(({ body }) => argumentOf(body, name)));
     if (!mayOverride || isOneLine || !(isPin || named.flat().every(canOverride))) return undefined;
     const texts = named.map((each) => each.map(({ range }) => textOf(range).trim()).join('\n'));
     const usual = isPin ? undefined : asUsual(differing, isStatic);
@@ -107,6 +84,38 @@ export function foldBlock(
     }
   }
   return { folding, apart };
+}
+
+/** One argument, or one kind of nested block, that differs between the copies of the block `first`. */
+function foldMembers(members: Members, first: Block, isTop: boolean): Folding | undefined {
+  const { named, position, scope, end } = members;
+  const { trail } = position;
+  const name = trail.at(-1) ?? '';
+  const attributes = named.map((each) => each.map(expressionOf).find(Boolean));
+  if (allDefined(attributes)) return foldExpression(attributes, position, scope) ?? asChoice(members);
+
+  const isOneLine = !textOf(first.range).includes('\n');
+  const byProvider = !/^(module|output)\./.test(trail[0] ?? '');
+  if (attributes.every((each) => !each)) {
+    const nested = foldNested(named.map((each) => each.map(({ node }) => node as Block)), trail, scope);
+    if (nested || !byProvider || isOneLine) return nested;
+    const last = { ...members, end: named[0]?.at(-1)?.range.end ?? first.range.end - 1 };
+    return asDynamic(last, (some, among) => foldBlock(some, trail, among)?.folding);
+  }
+
+  if (isOneLine) return undefined;
+  // The null of a variable or a conditional has a type, which terraform_data takes for a change.
+  const keepsTypes = isTop && first.labels[0] === 'terraform_data';
+  if (!byProvider || keepsTypes || /^(count|for_each)$/.test(name))
+    return isTop && first.type === 'module' ? asDefaulted(members) : undefined;
+  // To a provider, null is the same as not set. To a module it is not.
+  const inputs = attributes.map((each) => each && literalOf(each));
+  const isPlain = inputs.every((input, index) => input ?? named[index]?.length === 0);
+  const variable = isPlain ? scope.offer(inputs, position) : undefined;
+  const own = attributes[0]?.range;
+  const edit = (value: string): Edit =>
+    own ? { ...own, text: value } : { start: end, end, text: `${name} = ${value}\n` };
+  return variable ? [() => edit(`var.${variable()}`)] : asOptional(members);
 }
 
 /** Such a provisioner, and the connection that it uses, can read no variable. */

@@ -3,6 +3,7 @@ import { type SourceRange, textOf } from '../../support/source.ts';
 import { blockOf, type Item, membersIn, nameOf } from '../model/items.ts';
 import { allEqual, commentsIn, type Edit, groupedBy, splice } from '../model/syntax.ts';
 
+/** Fewer than a name may have, as "test" and "testing" are common words in prose. */
 const SPELLINGS = [
   ['development', 'develop', 'dev'],
   ['staging', 'stage', 'stg'],

@@ -2,8 +2,8 @@ import type { Block } from '../../hcl/syntax/ast.ts';
 import type { Value } from '../../hcl/values/value.ts';
 import { textOf } from '../../support/source.ts';
 import type { Input } from '../model/env-copy.ts';
-import { type BodyMember, membersIn, nameOf } from '../model/items.ts';
-import { allDefined, allEqual, argumentOf, canonical, constantOf, type Edit } from '../model/syntax.ts';
+import { type BodyMember, membersIn, nameOf, typeOf } from '../model/items.ts';
+import { allDefined, allEqual, argumentOf, bodyStartOf, canonical, constantOf, type Edit } from '../model/syntax.ts';
 import { commentsAround } from '../read/tfvars.ts';
 import type { TypeVisibility } from './type-visibility.ts';
 import { typeFor } from './types.ts';
@@ -14,11 +14,6 @@ export function arrivesIntact(value: Value, type: string | undefined): boolean {
   if (!travelsAsInput(value)) return false;
   if (type === undefined) return value.kind === 'string';
   return value.kind === 'string' ? /^(string|number|bool)$/.test(type) : true;
-}
-
-export function typeOf(block: Block | undefined): string | undefined {
-  const type = argumentOf(block?.body, 'type');
-  return type && textOf(type.range);
 }
 
 interface FoldedVariable {
@@ -72,7 +67,7 @@ export function foldVariable(
   else if (own)
     edits.push({ ...own.range, text: !isOneLine && file.text[own.range.start - 1] === '{' ? '\n' : '' });
   if (added) {
-    const open = file.text.indexOf('{', first.headerRange.end) + 1;
+    const open = bodyStartOf(first);
     edits.push({ start: open, end: open, text: `\ntype = ${added}${isOneLine ? '\n' : ''}` });
     if (isOneLine && (!own || keepsNull) && first.body.attributes.size > 0)
       edits.push({ start: end - 1, end: end - 1, text: '\n' });

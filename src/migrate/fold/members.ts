@@ -1,9 +1,8 @@
 import type { Block, Expression } from '../../hcl/syntax/ast.ts';
-import { references } from '../../hcl/syntax/walk.ts';
 import { textOf } from '../../support/source.ts';
 import { foldExpression, type Folding, literalOf, sameSyntax, together } from './expression.ts';
 import type { ValuePosition } from './variables.ts';
-import { attributesOf, type BodyMember } from '../model/items.ts';
+import { type BodyMember, referencesOf } from '../model/items.ts';
 import { allDefined, allEqual, type Edit, splice } from '../model/syntax.ts';
 import type { Scope } from './scope.ts';
 
@@ -39,7 +38,7 @@ export function largestGroup(all: readonly number[], fits: (some: readonly numbe
   return groups.toSorted((a, b) => b.length - a.length)[0] ?? [];
 }
 
-const expressionOf = (member: BodyMember | undefined): Expression | undefined =>
+export const expressionOf = (member: BodyMember | undefined): Expression | undefined =>
   member && !('body' in member.node) ? member.node.expression : undefined;
 
 /** The one expression that serves some of the copies, if it is valid in all. */
@@ -131,9 +130,7 @@ export function asDynamic(
     node.type === type &&
     node.labels.length === 0 &&
     // The iterator takes the name of the block.
-    !attributesOf({ node }).some(({ expression }) =>
-      references(expression).some(({ root }) => root === type),
-    );
+    !referencesOf({ node }).some(({ root }) => root === type);
   if (trail.some((step) => /^(lifecycle|provisioner|connection|content)$/.test(step))) return undefined;
   if (!rows.flat().every(isPlain)) return undefined;
   const columns = Array.from({ length: Math.max(...rows.map(({ length }) => length)) }, (_, column) => {

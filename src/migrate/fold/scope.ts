@@ -1,6 +1,6 @@
+import { callDefault } from '../model/called-modules.ts';
 import type { ValuePosition, Variables, Word } from './variables.ts';
 import { wordInput } from './variables.ts';
-import { callDefault } from '../model/call-defaults.ts';
 import type { Input } from '../model/env-copy.ts';
 import { blockOf, type BodyMember } from '../model/items.ts';
 import type { Meaning } from '../model/meanings.ts';

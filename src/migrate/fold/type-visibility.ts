@@ -1,14 +1,11 @@
-import path from 'node:path';
 import type { Block, Expression } from '../../hcl/syntax/ast.ts';
 import { childExpressions, references } from '../../hcl/syntax/walk.ts';
-import { installedModules, isCode, moduleFilesIn, parseModuleFile } from '../../module/files.ts';
-import { ifValid } from '../../support/diagnostic.ts';
+import { isCode } from '../../module/files.ts';
 import { remember } from '../../support/memo.ts';
 import { textOf } from '../../support/source.ts';
+import { blocksIn, calledFolder } from '../model/called-modules.ts';
 import type { CopySet, EnvCopy } from '../model/env-copy.ts';
-import { attributesOf, blockOf, type Item } from '../model/items.ts';
-import { argumentOf, constantOf, stringIn } from '../model/syntax.ts';
-import { typeOf } from './declared.ts';
+import { attributesOf, blockOf, type Item, typeOf } from '../model/items.ts';
 
 /**
  * How much of a value's type its readers can tell. A type such as list(string) turns a tuple into a list, which
@@ -63,11 +60,11 @@ export class TypeVisibilities {
     if (name === 'for_each') return 'elements';
     if (!address.startsWith('module.'))
       return /^(output|var)\./.test(address) || TAKES_ANY_TYPE.test(name) ? 'all' : 'nothing';
-    const isConverted = this.set.copies.every(({ items, dir }) => {
-      const block = blockOf(items.get(address));
+    const isConverted = this.set.copies.every((copy) => {
+      const block = blockOf(copy.items.get(address));
       if (!block) return true;
       const converted = remember(this.#collections, block, () =>
-        collectionsOf(block, dir, this.set.moduleDir),
+        collectionsOf(calledFolder(block, copy, this.set.moduleDir)),
       );
       return converted.has(name);
     });
@@ -115,16 +112,9 @@ export class TypeVisibilities {
 }
 
 /** The arguments that a called module converts to a list, set or map, as far as its code is at hand. */
-function collectionsOf(call: Block, dir: string, moduleDir: string): Set<string> {
-  const source = stringIn(constantOf(argumentOf(call.body, 'source'))) ?? '';
-  const names = ifValid(() => {
-    const folder = source.startsWith('.')
-      ? path.resolve(source.startsWith('../') ? moduleDir : dir, source)
-      : installedModules(dir, path.join(dir, '.terraform')).get(call.labels[0] ?? '');
-    return (folder ? moduleFilesIn(folder) : [])
-      .flatMap((file) => parseModuleFile(file).blocks)
-      .filter((block) => /^(list|set|map)\((?!.*\bany\b)/s.test(typeOf(block) ?? ''))
-      .flatMap(({ type, labels }) => (type === 'variable' ? labels : []));
-  });
+function collectionsOf(folder: string | undefined): Set<string> {
+  const names = (blocksIn(folder) ?? [])
+    .filter((block) => /^(list|set|map)\((?!.*\bany\b)/s.test(typeOf(block) ?? ''))
+    .flatMap(({ type, labels }) => (type === 'variable' ? labels : []));
   return new Set(names);
 }

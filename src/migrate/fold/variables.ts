@@ -4,6 +4,7 @@ import { stringValue, type Value } from '../../hcl/values/value.ts';
 import { abridge } from '../../report/text.ts';
 import { remember } from '../../support/memo.ts';
 import type { Input } from '../model/env-copy.ts';
+import { isReservedName } from '../model/items.ts';
 import type { Meaning } from '../model/meanings.ts';
 import { allDefined, allEqual, freeName, stringIn } from '../model/syntax.ts';
 import { type Claim, namesApart, namesFor } from './names.ts';
@@ -25,7 +26,7 @@ export interface ValuePosition {
 }
 
 /** What a switch turns on. */
-export interface SwitchedCode {
+interface SwitchedCode {
   /** The copies in which it is on. */
   readonly holders: readonly number[];
   /** Blocks and arguments, spelled as sites are. */
@@ -58,8 +59,6 @@ export interface Word {
 export const PLAIN_WORD = /^[\w.-]+$/;
 
 export const wordInput = (word: string): Input => ({ value: stringValue(word), code: `"${word}"` });
-
-const RESERVED = /^(source|version|providers|count|for_each|lifecycle|depends_on|locals)$/;
 
 /** Whether the value reaches the engine intact as an input, which Terragrunt passes as text. */
 export function travelsAsInput(value: Value): boolean {
@@ -166,7 +165,7 @@ export class Variables {
 
   /** Whether the name belongs to the engine, or to something that was here before the fold. */
   isTaken(name: string): boolean {
-    return this.taken.has(name) || RESERVED.test(name);
+    return this.taken.has(name) || isReservedName(name);
   }
 
   /** By key, the names to fold with, now that all variables are known. */

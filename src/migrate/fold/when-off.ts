@@ -7,7 +7,7 @@ import { descendantsOf } from '../../module/references.ts';
 import { textOf } from '../../support/source.ts';
 import type { EnvCopy } from '../model/env-copy.ts';
 import { type ItemGraph, targetOf } from '../model/graph.ts';
-import { attributesOf, type BodyMember } from '../model/items.ts';
+import { attributesOf, type BodyMember, referencesOf } from '../model/items.ts';
 import { keysOf } from '../model/syntax.ts';
 import { literalOf } from './expression.ts';
 
@@ -26,8 +26,7 @@ function findsItsKeys(block: Code, graph: ItemGraph): boolean {
     const children = value.kind === 'tuple' ? new Map(Object.entries(value.items)) : keysOf(value);
     return children !== undefined && (!children.has(step) || lacks(children.get(step), rest));
   };
-  return attributesOf(block)
-    .flatMap(({ expression }) => references(expression))
+  return referencesOf(block)
     .filter(({ root }) => root === 'local')
     .every((reference) => {
       const values = graph.itemsAt(targetOf(reference)).map((item) => attributesOf(item)[0]?.expression);

@@ -5,7 +5,7 @@ import { hclString, toHcl } from '../../hcl/syntax/write.ts';
 import { relativePath } from '../../support/fs/paths.ts';
 import { afterMove, type EnvCopy } from '../model/env-copy.ts';
 import { allDefined, allEqual, fromUnitCode, keyCode, objectCode, stringIn } from '../model/syntax.ts';
-import { usesWorkspaces } from '../read/state.ts';
+import { usesWorkspaces } from '../read/workspaces.ts';
 
 export interface Backends {
   /** The `remote_state` block of `root.hcl`, when one serves every unit. */

@@ -24,7 +24,7 @@ export interface Scheme {
   readonly envWide: ReadonlySet<string>;
 }
 
-export interface FoldedUnit {
+interface FoldedUnit {
   readonly fold: Fold;
   readonly unit: Unit;
 }

@@ -9,6 +9,7 @@ import { declarationOf } from '../fold/variables.ts';
 import { type Changes, type Content, type EnvCopy, isSharedRoot } from '../model/env-copy.ts';
 import { codeOf, filesOf, type Piece, referencesOf } from '../model/items.ts';
 import { allEqual, fileOf, freeName, groupedBy } from '../model/syntax.ts';
+import type { Unit } from '../model/unit.ts';
 import { inputLine } from '../read/tfvars.ts';
 import { movedFileOf } from '../rename/report.ts';
 import { changeSharedRoot } from '../shared-root/layout.ts';
@@ -52,11 +53,7 @@ export function layOut(
       for (const name of namesIn(fold.set.moduleDir)) namesTaken.add(asTf(name));
       continue;
     }
-    const files = filesOf(fold.shared.filter((piece) => !sharesProviders || !suitsRoot(piece)));
-    const declarations = declarationsOf(fold);
-    if (declarations.length > 0)
-      files.set('variables.tf', fileOf(files.get('variables.tf'), ...declarations));
-    if (files.size === 0) files.set('main.tf', '# Each environment has all of its code in its unit.\n');
+    const files = moduleFilesOf(fold, sharesProviders);
     for (const [name, text] of files) {
       // A unit's file would replace the module's file of the same name.
       const isHidden = (stem: string): boolean =>
@@ -92,21 +89,11 @@ export function layOut(
   put(path.join(root, scheme.rootFile), { text: rootConfig(scheme, provider) });
 
   for (const folded of foldedUnits) {
-    const { copy, own, overrides, tfvars } = folded.unit;
-    const putInUnit = (name: string, text: string): void =>
-      put(path.join(copy.unitDir, inDialectOf(folded.fold, name)), { text });
-
-    putInUnit('terragrunt.hcl', unitConfig(scheme, folded));
-    if (needsGuard(folded.unit)) put(path.join(copy.unitDir, GUARD_FILE), { text: GUARD });
-    const stem = copy.env.replace(/override$/, 'own');
-    if (own.length > 0) putInUnit(freeFile([stem, `${stem}_only`]), codeOf(own));
-    const moved = movedFileOf(copy);
-    if (moved) putInUnit(freeFile(['moved', 'moved_names']), moved);
-    for (const [name, text] of filesOf(folded.unit.replacements)) putInUnit(name, text);
-    if (overrides.length > 0) putInUnit(`${stem}_override.tf`, fileOf(OVERRIDE_HEADING, ...overrides));
-    // The weakest of the files that were folded is weaker than all that stay.
-    const weakest = copy.tfvars[0]?.name.replace(/\.json$/, '') ?? 'terraform.tfvars';
-    if (tfvars.size > 0) putInUnit(weakest, fileOf([...tfvars].map(inputLine).join('\n')));
+    const { unitDir } = folded.unit.copy;
+    put(path.join(unitDir, 'terragrunt.hcl'), { text: unitConfig(scheme, folded) });
+    if (needsGuard(folded.unit)) put(path.join(unitDir, GUARD_FILE), { text: GUARD });
+    for (const [name, text] of unitFilesOf(folded.unit, freeFile))
+      put(path.join(unitDir, inDialectOf(folded.fold, name)), { text });
   }
   for (const [envDir, inEnv] of groupedBy(foldedUnits, ({ unit }) => unit.copy.envDir))
     put(path.join(envDir, scheme.envFile), { text: envConfig(scheme, inEnv) });
@@ -123,6 +110,34 @@ function inDialectOf({ set }: Fold, name: string): string {
 }
 
 const OVERRIDE_HEADING = "# The engine adds these settings to the module's blocks of the same name.";
+
+/** By name. With `sharesProviders`, the providers go in `root.hcl` instead. */
+function moduleFilesOf(fold: Fold, sharesProviders: boolean): Map<string, string> {
+    const files = filesOf(fold.shared.filter((piece) => !sharesProviders || !suitsRoot(piece)));
+    const declarations = declarationsOf(fold);
+    if (declarations.length > 0)
+      files.set('variables.tf', fileOf(files.get('variables.tf'), ...declarations));
+    if (files.size === 0) files.set('main.tf', '# Each environment has all of its code in its unit.\n');
+  return files;
+}
+
+/** The code and values that one environment keeps for itself, each with the name of its file. */
+function unitFilesOf(
+  { copy, own, replacements, overrides, tfvars }: Unit,
+  freeFile: (stems: readonly string[]) => string,
+): [string, string][] {
+  const files: [string, string][] = [];
+    const stem = copy.env.replace(/override$/, 'own');
+    if (own.length > 0) files.push([freeFile([stem, `${stem}_only`]), codeOf(own)]);
+    const moved = movedFileOf(copy);
+    if (moved) files.push([freeFile(['moved', 'moved_names']), moved]);
+    files.push(...filesOf(replacements));
+    if (overrides.length > 0) files.push([`${stem}_override.tf`, fileOf(OVERRIDE_HEADING, ...overrides)]);
+    // The weakest of the files that were folded is weaker than all that stay.
+    const weakest = copy.tfvars[0]?.name.replace(/\.json$/, '') ?? 'terraform.tfvars';
+    if (tfvars.size > 0) files.push([weakest, fileOf([...tfvars].map(inputLine).join('\n'))]);
+  return files;
+}
 
 function declarationsOf({ variables: { envVariable, added } }: Fold): string[] {
   const env = `variable "${envVariable}" {\ndescription = "The name of the environment"\ntype = string\n}`;

@@ -1,13 +1,13 @@
 import path from 'node:path';
-import { LOCAL } from '../../backends/local/local.ts';
+import { LOCAL, LOCAL_DEFAULTS } from '../../backends/local/local.ts';
 import { hclString } from '../../hcl/syntax/write.ts';
 import { ancestorsOf, isWithin, relativePath } from '../../support/fs/paths.ts';
+import { needsItsWorkspace, usesWorkspaces } from '../read/workspaces.ts';
 import type { Fold } from '../share/set.ts';
 import type { Unit } from '../model/unit.ts';
 import { afterMove, type EnvCopy } from '../model/env-copy.ts';
 import { fromUnitCode } from '../model/syntax.ts';
 import { hiddenAmong, stringsCode, varFilesBlock, workspaceBlock } from '../model/unit-code.ts';
-import { needsItsWorkspace, usesWorkspaces } from '../read/state.ts';
 import { GUARD_FILE, needsGuard } from './guard.ts';
 
 /** The unit's source, what is copied with it, and the arguments that its folder was run with. */
@@ -44,7 +44,7 @@ function exclusions(unit: Unit, top: string): string | undefined {
     return isWithin(top, file) ? relativePath(top, file) : [];
   });
   const states =
-    state.type === LOCAL && usesWorkspaces(unit.copy) ? ['terraform.tfstate', 'terraform.tfstate.d'] : [];
+    state.type === LOCAL && usesWorkspaces(unit.copy) ? Object.values(LOCAL_DEFAULTS) : [];
   const names = [...(needsGuard(unit) ? [GUARD_FILE] : []), ...built, ...states];
   if (names.length === 0) return undefined;
   return [

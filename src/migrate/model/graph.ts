@@ -1,7 +1,7 @@
-import { type Reference, references } from '../../hcl/syntax/walk.ts';
+import type { Reference } from '../../hcl/syntax/walk.ts';
 import { remember } from '../../support/memo.ts';
 import type { EnvCopy } from './env-copy.ts';
-import { attributesOf, blockOf, type BodyMember, type Item } from './items.ts';
+import { blockOf, type BodyMember, type Item, referencesOf } from './items.ts';
 import { allEqual, argumentOf } from './syntax.ts';
 
 /** The address of the item that a reference would lead to. */
@@ -38,8 +38,8 @@ export class ItemGraph {
   }
 
   targetsIn(member: Pick<BodyMember, 'node'>): string[] {
-    return attributesOf(member)
-      .flatMap(({ expression }) => references(expression).map(targetOf))
+    return referencesOf(member)
+      .map(targetOf)
       .filter((address) => this.addresses.has(address));
   }
 

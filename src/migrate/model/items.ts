@@ -6,7 +6,7 @@ import { mapEntries } from '../../hcl/values/value.ts';
 import { asTf } from '../../module/files.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
 import { type SourceFile, type SourceRange, textOf } from '../../support/source.ts';
-import { argumentOf, canonical, constantOf, fileOf, groupedBy, stringIn } from './syntax.ts';
+import { argumentOf, bodyStartOf, canonical, constantOf, fileOf, groupedBy, stringIn } from './syntax.ts';
 
 /** What is matched between copies: a top-level block, one local, or one setting of the `terraform` block. */
 export interface Item {
@@ -61,6 +61,18 @@ export const referencesOf = (item: Pick<Item, 'node'>): Reference[] =>
 /** An argument of the block that declares a variable, such as its `default`. */
 export const declaredFor = (items: Items, variable: string, argument: string): Expression | undefined =>
   argumentOf(blockOf(items.get(`var.${variable}`))?.body, argument);
+
+/** The type of a variable, as it is written. */
+export function typeOf(block: Block | undefined): string | undefined {
+  const type = argumentOf(block?.body, 'type');
+  return type && textOf(type.range);
+}
+
+/** No variable may have such a name, as the engine takes it for an argument of the module's call. */
+export const isReservedName = (name: string): boolean =>
+  /^(source|version|providers|count|for_each|lifecycle|depends_on|locals)$/.test(name);
+
+export const isBackend = (address: string): boolean => /^terraform\.(backend|cloud)$/.test(address);
 
 export const variablesIn = (items: Items): string[] =>
   [...items.keys()]
@@ -120,8 +132,7 @@ function checkLabels({ type, labels, headerRange }: Block): void {
 
 export type BodyMember = Pick<Item, 'node' | 'range'>;
 
-export const membersIn = ({ body, headerRange }: Block): BodyMember[] =>
-  membersOf(body, headerRange.file.text.indexOf('{', headerRange.end) + 1);
+export const membersIn = (block: Block): BodyMember[] => membersOf(block.body, bodyStartOf(block));
 
 /** A dynamic block counts among the blocks that it makes. */
 export function nameOf({ node }: BodyMember): string {

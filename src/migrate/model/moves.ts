@@ -6,6 +6,8 @@ export interface Move {
   readonly to: string;
 }
 
+export const movedBlock = ({ from, to }: Move): string => `moved {\nfrom = ${from}\nto = ${to}\n}`;
+
 /** The moves that lead back. */
 export const reversed = (moves: readonly Move[]): Move[] =>
   moves.map(({ from, to }) => ({ from: to, to: from })).reverse();

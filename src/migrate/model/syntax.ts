@@ -1,5 +1,5 @@
 import { evaluate } from '../../hcl/eval/evaluate.ts';
-import type { Body, Expression } from '../../hcl/syntax/ast.ts';
+import type { Block, Body, Expression } from '../../hcl/syntax/ast.ts';
 import { formatHcl } from '../../hcl/syntax/format.ts';
 import { Lexer } from '../../hcl/syntax/lexer.ts';
 import { isName } from '../../hcl/syntax/token.ts';
@@ -61,6 +61,10 @@ export const stringIn = (value: Value | undefined): string | undefined =>
 
 export const argumentOf = (body: Body | undefined, name: string): Expression | undefined =>
   body?.attributes.get(name)?.expression;
+
+/** The offset after the block's opening brace. */
+export const bodyStartOf = ({ headerRange }: Block): number =>
+  headerRange.file.text.indexOf('{', headerRange.end) + 1;
 
 function tokensIn(file: SourceFile, wanted: (kind: string) => boolean): Edit[] {
   const lexer = new Lexer(file.text, (start, end) => ({ file, start, end }), 'code');

@@ -1,5 +1,6 @@
 import { hclString } from '../../hcl/syntax/write.ts';
 import { relativePath } from '../../support/fs/paths.ts';
+import type { SourceFile } from '../../support/source.ts';
 import { LOCK_FILE } from '../../workdir/init-record.ts';
 import { fromUnitCode } from './syntax.ts';
 
@@ -14,6 +15,10 @@ export function hiddenAmong(files: readonly string[]): string[] {
   const dotted = files.filter((name) => /(^|\/)\./.test(name) && name !== LOCK_FILE);
   return [...new Set(dotted.map((name) => name.replace(/\/.*/s, '')))];
 }
+
+/** Whether a path in the code may hold the name. A chance likeness only costs a file too many. */
+export const isNamedIn = (sources: readonly SourceFile[], name: string): boolean =>
+  sources.some(({ text }) => text.includes(`/${name}`) || text.includes(`"${name}`));
 
 export function varFilesBlock(unitDir: string, files: readonly string[]): string | undefined {
   if (files.length === 0) return undefined;

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import stringWidth from 'string-width';
+import { aligned } from '../../report/columns.ts';
 import { count, printable } from '../../report/text.ts';
 import { readText } from '../../support/fs/files.ts';
 import { relativePath } from '../../support/fs/paths.ts';
@@ -143,11 +143,5 @@ function shortened(cells: readonly string[]): string[] {
   });
 }
 
-function table(rows: readonly (readonly string[])[]): string[] {
-  const widths: number[] = [];
-  for (const row of rows)
-    for (const [at, cell] of row.entries()) widths[at] = Math.max(widths[at] ?? 0, stringWidth(cell));
-  const padded = (cell: string, at: number): string =>
-    cell + ' '.repeat((widths[at] ?? 0) - stringWidth(cell));
-  return rows.map((row) => `  ${row.map(padded).join('  ')}`.trimEnd());
-}
+const table = (rows: readonly (readonly string[])[]): string[] =>
+  aligned(rows.map((row) => row.map((text) => ({ text })))).map((line) => `  ${line}`.trimEnd());

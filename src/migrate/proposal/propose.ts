@@ -2,8 +2,7 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { refuse } from '../../hcl/functions/result.ts';
 import { realPath } from '../../support/fs/files.ts';
-import { foldAndName } from '../share/named-set.ts';
-import { type Fold, foldSet } from '../share/set.ts';
+import { type Fold, foldAndName, foldSet } from '../share/set.ts';
 import { type Placed, placeFiles } from '../layout/files.ts';
 import { keepGitRules } from '../layout/git-rules.ts';
 import { layOut } from '../layout/layout.ts';
@@ -31,7 +30,7 @@ import { withoutCode } from '../shared-root/layout.ts';
 import { gainsAnIndex, INDEX_REMARK } from '../share/share.ts';
 import { remarkOnSharedRoot } from '../shared-root/remarks.ts';
 import { remarkOnReaders, stateReaders } from '../split/readers.ts';
-import { remarkOnFolders } from './remarks.ts';
+import { remarkOnEnvironment, remarkOnFolders } from './remarks.ts';
 
 export interface Proposal {
   readonly originals: readonly EnvCopy[];
@@ -94,8 +93,35 @@ export async function propose(context: Context, found: Survey, probes?: Probes):
   refuseSharedState(originals.map((copy) => [originOf(copy), identityOf(copy.state), copy.dir]));
   refuseSharedState(copies.map(({ unitDir, newState, dir }) => [unitDir, identityOf(newState), dir]));
 
+  const { folds, placed } = foldAll(context, sets, moving, found.isPrivate);
+  for (const set of sets.filter(isSharedRoot)) {
+    remarkOnSharedRoot(root, set, remark);
+    if (probes) remark('--split leaves a root module whole if several environments share it.');
+  }
+  const changes = layOut(root, originals, folds, placed, new Set(oldStates));
+  const uncommitted = await keepGitRules(context, changes, placed, copies, remark);
+
+  remarkOnFolders(root, relocated.filter((set) => !isSharedRoot(set)), remark);
+  remarkOnEnvironment(context.env, originals, remark);
+  if (folds.some(({ set }) => set.copies.some(gainsAnIndex))) remark(INDEX_REMARK);
+  remarkOnReaders(root, readers, copies, remark);
+  const others = leftOutLines(root, found.leftOut).join('\n');
+  if (others) remark(`Not migrated. Mend any path there that leads into the migrated folders.\n${others}`);
+  const code = moving.flatMap(({ sources }) => sources.map((source) => realPath(source.path)));
+  const linked = listed(root, new Set(code.filter((file) => !changes.has(file))));
+  if (linked) remark(`The module has taken over the linked ${linked}. Delete what nothing else uses.`);
+  return { originals, renamed, folds, changes, uncommitted, remarks: [...remarks] };
+}
+
+/** Gives each set a module whose name is free, and folds its code and its other files into that. */
+function foldAll(
+  { env }: Context,
+  sets: readonly CopySet[],
+  moving: readonly EnvCopy[],
+  isPrivate: (file: string) => boolean,
+): { folds: Fold[]; placed: Placed[] } {
   // Such a variable would beat the input that replaces a literal.
-  const presets = Object.keys(context.env).flatMap((name) => /^TF_VAR_(.+)/.exec(name)?.[1] ?? []);
+  const presets = Object.keys(env).flatMap((name) => /^TF_VAR_(.+)/.exec(name)?.[1] ?? []);
   const modules = new Set<string>();
   const placed: Placed[] = [];
   const folds: Fold[] = [];
@@ -103,8 +129,6 @@ export async function propose(context: Context, found: Survey, probes?: Probes):
   mapOrRefuse(sets, firstDirOf, (each) => {
     if (isSharedRoot(each)) {
       folds.push(withoutCode(foldSet(each, presets)));
-      remarkOnSharedRoot(context, each, remark);
-      if (probes) remark('--split leaves a root module whole if several environments share it.');
       return;
     }
     const at = (name: string): string => path.join(path.dirname(each.moduleDir), name);
@@ -117,28 +141,12 @@ export async function propose(context: Context, found: Survey, probes?: Probes):
     const group = freeName([each.name], (wanted) => groups.has(underscored(wanted)));
     groups.add(underscored(group));
     const set = { ...each, name: group, moduleDir: at(name) };
-    const files = placeFiles(set, moving, found.isPrivate);
+    const files = placeFiles(set, moving, isPrivate);
     const fold = foldAndName(set, presets);
     placed.push(...files.placed);
     folds.push({ ...fold, drift: [...renameDrift(set), ...fold.drift, ...files.drift] });
   });
-  const changes = layOut(root, originals, folds, placed, new Set(oldStates));
-  const uncommitted = await keepGitRules(context, changes, placed, copies, remark);
-
-  if (moving.length > 0)
-    remarkOnFolders(
-      context,
-      relocated.filter((set) => !isSharedRoot(set)),
-      remark,
-    );
-  if (folds.some(({ set }) => set.copies.some(gainsAnIndex))) remark(INDEX_REMARK);
-  remarkOnReaders(root, readers, copies, remark);
-  const others = leftOutLines(root, found.leftOut).join('\n');
-  if (others) remark(`Not migrated. Mend any path there that leads into the migrated folders.\n${others}`);
-  const code = moving.flatMap(({ sources }) => sources.map((source) => realPath(source.path)));
-  const linked = listed(root, new Set(code.filter((file) => !changes.has(file))));
-  if (linked) remark(`The module has taken over the linked ${linked}. Delete what nothing else uses.`);
-  return { originals, renamed, folds, changes, uncommitted, remarks: [...remarks] };
+  return { folds, placed };
 }
 
 function refuseSharedState(

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { backendType } from '../../backends/registry.ts';
+import type { Environment } from '../../support/environment.ts';
 import { isWithin, relativePath } from '../../support/fs/paths.ts';
-import type { Context } from '../model/context.ts';
 import {
   backendFilesOf,
   type CopySet,
@@ -11,10 +11,10 @@ import {
   sampledBy,
 } from '../model/env-copy.ts';
 import { stringIn } from '../model/syntax.ts';
-import { needsItsWorkspace, usesWorkspaces } from '../read/state.ts';
+import { needsItsWorkspace, usesWorkspaces } from '../read/workspaces.ts';
 
 /** What a person has to know about the folders, each point once. */
-export function remarkOnFolders({ root, env }: Context, sets: readonly CopySet[], remark: Remark): void {
+export function remarkOnFolders(root: string, sets: readonly CopySet[], remark: Remark): void {
   const copies = sets.flatMap((set) => set.copies);
   const nameOf = ({ dir }: EnvCopy): string => relativePath(root, dir);
   const where = (test: (copy: EnvCopy) => unknown, message: (names: string) => string): void => {
@@ -92,6 +92,9 @@ export function remarkOnFolders({ root, env }: Context, sets: readonly CopySet[]
           `In ${nameOf(copy)}, var.${name} is a relative path, which now starts in the unit's cache. Make it an input that starts with get_terragrunt_dir().`,
         );
   }
+}
+
+export function remarkOnEnvironment(env: Environment, copies: readonly EnvCopy[], remark: Remark): void {
   for (const { inputs } of copies.flatMap(({ tfvars }) => tfvars.filter(({ kept }) => !kept)))
     for (const name of [...inputs.keys()].filter((each) => env[`TF_VAR_${each}`] !== undefined))
       remark(`TF_VAR_${name} is set. It lost to a tfvars file, but beats an input.`);

@@ -1,6 +1,8 @@
+import path from 'node:path';
 import { printable } from '../../report/text.ts';
 import { pathMatcher } from '../../support/fs/glob.ts';
 import { ancestorsOf, isWithin, relativePath } from '../../support/fs/paths.ts';
+import type { Request } from '../model/context.ts';
 import { groupedBy } from '../model/syntax.ts';
 
 /** A root module that the migration does not touch. */
@@ -19,6 +21,13 @@ export function excludedBy(root: string, globs: readonly string[] = []): (dir: s
   const matchers = globs.map((glob) => pathMatcher(glob, root));
   return (dir) =>
     ancestorsOf(dir).some((each) => isWithin(root, each) && matchers.some((matches) => matches(each)));
+}
+
+/** Whether a folder is within those that the command names, if it names any, and is not excluded. */
+export function wantedBy(root: string, { folders, exclude }: Request): (dir: string) => boolean {
+  const isExcluded = excludedBy(root, exclude);
+  const named = folders.map((folder) => path.resolve(root, folder));
+  return (dir) => !isExcluded(dir) && (named.length === 0 || named.some((each) => isWithin(each, dir)));
 }
 
 /** One line for each reason. */

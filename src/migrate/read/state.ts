@@ -5,18 +5,17 @@ import { entriesOf } from '../../config/schema/setting.ts';
 import { isBlank } from '../../engine/state/state.ts';
 import { refuse } from '../../hcl/functions/result.ts';
 import { fromJson } from '../../hcl/values/json.ts';
-import { type Entries, mapEntries, stringValue } from '../../hcl/values/value.ts';
+import { type Entries, mapEntries, stringValue, type Value } from '../../hcl/values/value.ts';
 import { referencesIn } from '../../module/references.ts';
 import { readVariables } from '../../module/tfvars.ts';
 import { Diagnostic, locate } from '../../support/diagnostic.ts';
 import { isFile, readSource } from '../../support/fs/files.ts';
 import { isWithin } from '../../support/fs/paths.ts';
 import { holdsCredential, namesCredential } from '../../support/fs/secret-files.ts';
-import { textOf } from '../../support/source.ts';
 import { backendNoteOf, selectedWorkspace } from '../../workdir/init-record.ts';
 import { constantsIn } from '../../workdir/states/local.ts';
-import { afterMove, type EnvCopy, type Place, sampledBy, type State } from '../model/env-copy.ts';
-import { blockOf, type Item, type Items, referencesOf } from '../model/items.ts';
+import { afterMove, type Place, sampledBy, type State } from '../model/env-copy.ts';
+import { blockOf, type Items } from '../model/items.ts';
 import { stringIn, wholeOf } from '../model/syntax.ts';
 
 const PARTIAL_FILE = /\.tfbackend$|^backend([.-].+)?\.(hcl|conf|config|cfg|tfvars)$/;
@@ -80,34 +79,8 @@ export function readState(
     return { type, settings: new Map(), inCode: true, partial, workspace };
   }
 
-  let secret: State['secret'];
-  for (const entry of partial) {
-    const [, name, text = ''] = /^(\w+)=(.*)$/s.exec(entry) ?? [];
-    if (name && isCredential(name, text))
-      refuseBlock(
-        `--backend-config would write ${name} into the repository`,
-        "Give it in the backend's environment variable instead.",
-      );
-    const file = path.resolve(dir, entry);
-    const entries = name ? new Map([[name, stringValue(text)]]) : readVariables(file);
-    const contested = locationKeys?.find((key) => {
-      const [inCode, inFile] = [settings, entries].map((each) => stringIn(each.get(key)));
-      return inCode && inFile && inCode !== inFile;
-    });
-    if (contested && given.length === 0 && !recorded)
-      refuseBlock(
-        `The backend of ${dir} and its ${entry} disagree on the ${contested}`,
-        `If you give ${entry} to init, pass it with --backend-config. If not, delete it.`,
-      );
-    for (const [key, value] of entries) settings.set(key, value);
-    if (name || !isPrivate(file)) continue;
-    if (secret || isLocal)
-      refuseBlock(
-        `Cannot carry ${file} over, as its content must stay out of commits`,
-        isLocal ? 'Write the path into the backend block.' : 'Keep such settings in one file.',
-      );
-    secret = { file, names: [...entries.keys()] };
-  }
+  const isGuess = given.length === 0 && !recorded;
+  const secret = addPartial(settings, { dir, type, partial, isGuess, isPrivate, refuseBlock });
   const missing = locationKeys?.filter((key) => !settings.has(key) && !optionalKeys.includes(key));
   if (missing ? missing.length > 0 : settings.size === 0)
     refuseBlock(
@@ -126,6 +99,59 @@ export function readState(
     .filter(([name, value]) => value.kind !== 'null' && !complete.has(name))
     .map(([name]) => name);
   return { type, settings: complete, partial, secret, workspace, onlyInInit };
+}
+
+interface PartialConfiguration {
+  readonly dir: string;
+  readonly type: string;
+  readonly partial: readonly string[];
+  /** Neither a flag nor the last `init` confirms that the file is in use. */
+  readonly isGuess: boolean;
+  readonly isPrivate: (file: string) => boolean;
+  readonly refuseBlock: (summary: string, fix: string) => never;
+}
+
+/** Lays the files and `KEY=VALUE` entries over `settings`, as `init` does. Returns the private file among them. */
+function addPartial(
+  settings: Map<string, Value>,
+  { dir, type, partial, isGuess, isPrivate, refuseBlock }: PartialConfiguration,
+): State['secret'] {
+  const isLocal = type === LOCAL;
+  let secret: State['secret'];
+  for (const entry of partial) {
+    const [, name, text = ''] = /^(\w+)=(.*)$/s.exec(entry) ?? [];
+    if (name && isCredential(name, text))
+      refuseBlock(
+        `--backend-config would write ${name} into the repository`,
+        "Give it in the backend's environment variable instead.",
+      );
+    const file = path.resolve(dir, entry);
+    const entries = name ? new Map([[name, stringValue(text)]]) : readVariables(file);
+    const contested = backendType(type).locationKeys?.find((key) => {
+      const [inCode, inFile] = [settings, entries].map((each) => stringIn(each.get(key)));
+      return inCode && inFile && inCode !== inFile;
+    });
+    if (contested && isGuess)
+      refuseBlock(
+        `The backend of ${dir} and its ${entry} disagree on the ${contested}`,
+        `If you give ${entry} to init, pass it with --backend-config. If not, delete it.`,
+      );
+    for (const [key, value] of entries) settings.set(key, value);
+    if (name || !isPrivate(file)) continue;
+    if (secret || isLocal)
+      refuseBlock(
+        `Cannot carry ${file} over, as its content must stay out of commits`,
+        isLocal ? 'Write the path into the backend block.' : 'Keep such settings in one file.',
+      );
+    secret = { file, names: [...entries.keys()] };
+  }
+  return secret;
+}
+
+/** `files` are those of the folder. A local backend keeps its lock among them. */
+export function refuseIfLocked(folder: string, files: readonly string[]): void {
+  const lock = files.find((name) => name.endsWith('.lock.info'));
+  if (lock) refuse(`The state of ${folder} is locked`, `Wait for the run that holds ${lock} to end.`);
 }
 
 /** The first `init` of the new unit would offer to copy such a file over the real state. */
@@ -176,26 +202,3 @@ export function holdsState({ type, settings }: State, file: string): boolean {
   return isPlaced || /\.tfstate(\.|$)/.test(file);
 }
 
-export const readsWorkspace = (code: Pick<Item, 'node'>): boolean =>
-  textOf(code.node.range).includes('workspace') &&
-  referencesOf(code).some(
-    ({ root, path: [name] }) => /^(terraform|tofu)$/.test(root) && name === 'workspace',
-  );
-
-/** As far as the folder shows. A remote backend may know of more. */
-export function usesWorkspaces({ dir, state, files, items }: EnvCopy): boolean {
-  const usual = path.join(dir, LOCAL_DEFAULTS.workspace_dir);
-  return (
-    state.workspace !== undefined ||
-    (stringIn(state.settings.get('workspace_dir')) ?? usual) !== usual ||
-    files.some((name) => name.startsWith('terraform.tfstate.d/')) ||
-    [...items.values()].some(readsWorkspace)
-  );
-}
-
-/** Folders that share a backend are told apart by their workspaces, which are then no personal choice. */
-export function needsItsWorkspace({ dir, state }: EnvCopy, all: readonly EnvCopy[]): boolean {
-  const backendOf = (each: State): string | undefined => identityOf({ ...each, workspace: undefined });
-  const own = state.workspace && backendOf(state);
-  return !!own && all.some((other) => other.dir !== dir && backendOf(other.state) === own);
-}

@@ -9,16 +9,18 @@ import { isDirectory, readSource, realPath } from '../../support/fs/files.ts';
 import { ancestorsOf, isWithin, relativePath } from '../../support/fs/paths.ts';
 import { LOCK_FILE } from '../../workdir/init-record.ts';
 import type { Choices } from '../model/choices.ts';
+import { isNamedIn } from '../model/unit-code.ts';
 import { asChosen, chosenFor, regroup } from './regroup.ts';
 import type { Context, Request } from '../model/context.ts';
 import type { CopySet, EnvCopy, Place } from '../model/env-copy.ts';
 import { itemsOf } from '../model/items.ts';
 import { mapOrRefuse, Refused } from '../model/refusals.ts';
 import { freeName, withUnixLines } from '../model/syntax.ts';
-import { discover, isUnit } from './discover.ts';
+import { discover } from './discover.ts';
 import { privateAmong } from './git.ts';
 import type { LeftOut } from './left-out.ts';
-import { movedWithUnit, readState } from './state.ts';
+import { isUnit } from './root-modules.ts';
+import { movedWithUnit, readState, refuseIfLocked } from './state.ts';
 import { readTfvars } from './tfvars.ts';
 
 /** The folders as they are. */
@@ -118,8 +120,7 @@ function readCopy(
   isPrivate: (file: string) => boolean,
 ): EnvCopy {
   const { dir } = place;
-  const lock = names.find((name) => name.endsWith('.lock.info'));
-  if (lock) refuse(`The state of ${dir} is locked`, `Wait for the run that holds ${lock} to end.`);
+  refuseIfLocked(dir, names);
   // Of x.tf and x.tofu each engine reads another, so such a pair moves as it is.
   const isPaired = (name: string): boolean =>
     names.some((other) => other !== name && asTf(other) === asTf(name));
@@ -145,7 +146,7 @@ function readCopy(
     const [top = ''] = name.split('/');
     if (!top.startsWith('.') || name === LOCK_FILE || /\.tf(vars|state)/.test(name)) return true;
     if (state.secret?.file === path.join(dir, name)) return true;
-    return sources.some(({ text }) => text.includes(`/${top}`) || text.includes(`"${top}`));
+    return isNamedIn(sources, top);
   };
   return {
     ...place,

@@ -1,5 +1,5 @@
 import type { CopySet, Drift, EnvCopy } from '../model/env-copy.ts';
-import type { Move } from '../model/moves.ts';
+import { movedBlock } from '../model/moves.ts';
 import { fileOf } from '../model/syntax.ts';
 import { isStored } from './rewrite.ts';
 
@@ -8,8 +8,6 @@ const HEADING = `# These had the environment in their names. The first apply rec
 
 export const MOVES_REMARK =
   "Renamed resources and calls have moved blocks in their units, and each unit's first apply records the moves. Mend any script that has an old address in -target or a state command.";
-
-const movedBlock = ({ from, to }: Move): string => `moved {\nfrom = ${from}\nto = ${to}\n}`;
 
 /** The old names are one environment's past, so their `moved` blocks go in its unit. Undefined with none. */
 export function movedFileOf({ renames = [] }: EnvCopy): string | undefined {

@@ -3,6 +3,7 @@ import fastGlob from 'fast-glob';
 import { ignoreFsErrors, readBytes } from '../../support/fs/files.ts';
 import { isWithin, relativePath } from '../../support/fs/paths.ts';
 import { repositoryRoot } from '../../support/fs/repository.ts';
+import { escapeRegExp } from '../../support/regexp.ts';
 import type { Place, Remark } from '../model/env-copy.ts';
 
 const AUTOMATION = [
@@ -19,19 +20,17 @@ const VARIABLE = String.raw`\$(?:\w+|\([^)]*\)|\{+[^}]*\}+)`;
 const LEADS_TO_FOLDER = String.raw`(?:\b(?:cd|pushd) |-C |(?:dir|directory|path|root)["']?\s*[:=(]\s*)["']?`;
 const MOST_LINES = 8;
 
-const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-
 /** How a script in one of the `bases` would name the folder. */
 function spellingsOf({ dir, env }: Place, bases: readonly string[]): string[] {
   return bases.flatMap((base) => {
     const name = relativePath(base, dir);
     if (isWithin(dir, base)) return [];
-    const plain = escaped(name);
+    const plain = escapeRegExp(name);
     if (!name.includes('/'))
       return [`(?:${LEADS_TO_FOLDER}|\\./)${plain}(?![\\w.-])`, `(?<![\\w./-])${plain}/`];
     const steps = name
       .split('/')
-      .map((step) => (step === env ? `(?:${escaped(env)}|${VARIABLE})` : escaped(step)));
+      .map((step) => (step === env ? `(?:${escapeRegExp(env)}|${VARIABLE})` : escapeRegExp(step)));
     return `(?<![\\w-])${steps.join('/')}(?![\\w.-])`;
   });
 }

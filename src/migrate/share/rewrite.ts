@@ -5,7 +5,7 @@ import { literalOf, sameSyntax } from '../fold/expression.ts';
 import { bracketsFor } from '../fold/members.ts';
 import { attributesOf, blockOf, type Item, type Items, itemsOf } from '../model/items.ts';
 import type { Move } from '../model/moves.ts';
-import { argumentOf, type Edit, groupedBy, splice, wholeOf } from '../model/syntax.ts';
+import { argumentOf, bodyStartOf, type Edit, groupedBy, splice, wholeOf } from '../model/syntax.ts';
 import { type ItemGraph, repetitionOf, targetOf } from '../model/graph.ts';
 import { emptyFormOf } from './switchable.ts';
 
@@ -49,7 +49,7 @@ function indexEdits(item: Item, indexed: ReadonlySet<string>): Edit[] {
       const target = targetOf(reference);
       const steps = target.split('.').length - 1;
       if (!indexed.has(target) || (name === 'depends_on' && reference.path.length === steps)) return [];
-      const block = [expression, ...descendantsOf(expression)].find(
+      const block = descendantsOf(expression).find(
         (node) =>
           node.kind === 'attribute' &&
           node.range.start === reference.range.start &&
@@ -80,9 +80,10 @@ function guarded(expression: Expression, condition: string, otherwise: string): 
   return [inserted(start, `${condition} ? ${open}`), inserted(end, `${close} : ${otherwise}`)];
 }
 
-function withFirstLine({ range, headerRange, body }: Block, line: string): Edit[] {
+function withFirstLine(block: Block, line: string): Edit[] {
+  const { range, body } = block;
   const { text } = range.file;
-  const open = text.indexOf('{', headerRange.end) + 1;
+  const open = bodyStartOf(block);
   const isEmpty = body.attributes.size + body.blocks.length === 0;
   const rest = /^[ \t]*(?:(?:#|\/\/).*)?\n/.exec(text.slice(open, range.end))?.[0];
   if (rest)

@@ -1,9 +1,9 @@
 import type { CopySet, Drift, EnvCopy } from '../model/env-copy.ts';
-import { blockOf, type Item, type Piece, variablesIn } from '../model/items.ts';
+import { blockOf, type Item, type Piece, typeOf, variablesIn } from '../model/items.ts';
 import { allDefined, argumentOf, constantOf, stringIn } from '../model/syntax.ts';
 import { loadedInputs, settingsInFiles } from '../read/tfvars.ts';
 import { shareItems } from './share.ts';
-import { arrivesIntact, foldVariable, typeOf } from '../fold/declared.ts';
+import { arrivesIntact, foldVariable } from '../fold/declared.ts';
 import { valueDrift, variableDrift } from '../fold/drift.ts';
 import type { Unit } from '../model/unit.ts';
 import { TypeVisibilities } from '../fold/type-visibility.ts';
@@ -15,6 +15,14 @@ export interface Fold {
   readonly variables: Variables;
   readonly units: readonly Unit[];
   readonly drift: readonly Drift[];
+}
+
+/** A good name depends on the siblings that come later, so a first fold finds them all and a second uses the names. */
+export function foldAndName(set: CopySet, reserved: readonly string[]): Fold {
+  const draft = foldSet({ ...set, names: undefined }, reserved);
+  const names = draft.variables.finalNames(set.names ?? new Map());
+  const isSettled = draft.variables.claims.every(({ key, name }) => names.get(key) === name);
+  return isSettled ? draft : foldSet({ ...set, names }, reserved);
 }
 
 /** No new variable gets one of the `reserved` names. */

@@ -4,9 +4,9 @@ import { foldItem } from '../fold/item.ts';
 import type { Unit } from '../model/unit.ts';
 import type { Variables } from '../fold/variables.ts';
 import type { CopySet, Drift, EnvCopy } from '../model/env-copy.ts';
-import { asWritten, blockOf, fileNameOf, type Item, itemsOf, type Piece } from '../model/items.ts';
-import type { Move } from '../model/moves.ts';
-import { argumentOf } from '../model/syntax.ts';
+import { asWritten, blockOf, fileNameOf, isBackend, type Item, itemsOf, type Piece } from '../model/items.ts';
+import { type Move, movedBlock } from '../model/moves.ts';
+import { argumentOf, bodyStartOf } from '../model/syntax.ts';
 import { ItemGraph } from '../model/graph.ts';
 import { moveOf, needsSwitch, withSwitches } from './rewrite.ts';
 import { Scope } from '../fold/scope.ts';
@@ -28,8 +28,6 @@ export const INDEX_REMARK =
 
 export const gainsAnIndex = ({ moves = [] }: EnvCopy): boolean =>
   moves.some(({ from, to }) => to === `${from}[0]`);
-
-const isBackend = (address: string): boolean => /^terraform\.(backend|cloud)$/.test(address);
 
 /** Writes each item once for the copies that can share it, and gives each unit what is left. */
 export function shareItems(
@@ -156,7 +154,7 @@ function withDefault(piece: Piece): Piece {
   const { text } = piece;
   const block = blockOf([...itemsOf([{ path: 'variables.tf', text }]).values()][0]);
   if (!block || argumentOf(block.body, 'default')) return piece;
-  const [open, close] = [text.indexOf('{', block.headerRange.end) + 1, block.range.end - 1];
+  const [open, close] = [bodyStartOf(block), block.range.end - 1];
   const body = text
     .slice(open, close)
     .replace(/^(?![ \t]*(\n|#|\/\/|$))/, '\n')
@@ -178,7 +176,7 @@ function replacement(item: Item): Piece {
 }
 
 function movedBlocks(moves: readonly Move[]): Piece[] {
-  const blocks = moves.map(({ from, to }) => `moved {\nfrom = ${from}\nto = ${to}\n}\n`);
+  const blocks = moves.map((move) => `${movedBlock(move)}\n`);
   const file = { path: 'moved_by_switches.tf', text: MOVES_HEADING + blocks.join('\n') };
   return [...itemsOf([file]).values()].map(asWritten);
 }

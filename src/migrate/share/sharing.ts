@@ -1,7 +1,7 @@
 import type { Unit } from '../model/unit.ts';
 import { canFold } from '../fold/item.ts';
 import { largestGroup } from '../fold/members.ts';
-import { blockOf } from '../model/items.ts';
+import { blockOf, isBackend } from '../model/items.ts';
 import { allEqual, argumentOf, canonical } from '../model/syntax.ts';
 import type { ItemGraph } from '../model/graph.ts';
 import type { Scope } from '../fold/scope.ts';
@@ -21,7 +21,7 @@ export function planSharing(
   const isClosed = graph.copies.some(isClosedToSwitches);
   const planned: Sharing = new Map();
   for (const address of graph.addresses) {
-    if (/^terraform\.(backend|cloud)$/.test(address)) continue;
+    if (isBackend(address)) continue;
     const holders = graph.holdersOf(address);
     const folds = (some: readonly number[]): boolean =>
       canFold(graph.itemsAt(address, some), {

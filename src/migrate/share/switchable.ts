@@ -1,16 +1,16 @@
 import path from 'node:path';
 import type { Block, Expression } from '../../hcl/syntax/ast.ts';
 import { references } from '../../hcl/syntax/walk.ts';
-import { installedModules, isCode, moduleFilesIn, parseModuleFile } from '../../module/files.ts';
+import { isCode } from '../../module/files.ts';
 import { localSourceOf } from '../../module/module.ts';
 import { ifValid } from '../../support/diagnostic.ts';
 import { textOf } from '../../support/source.ts';
 import { satisfies } from '../../support/version-constraint.ts';
-import { typeOf } from '../fold/declared.ts';
 import { sameSyntax } from '../fold/expression.ts';
 import { isValidWhenOff } from '../fold/when-off.ts';
+import { blocksIn, calledFolder, installedFolder } from '../model/called-modules.ts';
 import type { EnvCopy } from '../model/env-copy.ts';
-import { attributesOf, blockOf, type Item } from '../model/items.ts';
+import { attributesOf, blockOf, type Item, typeOf } from '../model/items.ts';
 import {
   allDefined,
   allEqual,
@@ -97,33 +97,23 @@ export function emptyFormOf(address: string, graph: ItemGraph): 'toset([])' | '{
 }
 
 /** The providers that a block needs. Undefined for a call that cannot take `count`, or whose code is not at hand. */
-function providersOf(item: Item | undefined, { dir }: EnvCopy, moduleDir: string): string[] | undefined {
+function providersOf(item: Item | undefined, copy: EnvCopy, moduleDir: string): string[] | undefined {
   const block = blockOf(item);
   if (!block) return [];
-  const inside = (
-    call: Block,
-    key: string,
-    folder: string | undefined,
-    depth: number,
-  ): string[] | undefined => {
-    const blocks = ifValid(() =>
-      (folder ? moduleFilesIn(folder) : []).flatMap((file) => parseModuleFile(file).blocks),
-    );
+  if (block.type !== 'module') return directProvidersOf(block);
+  const inside = (key: string, folder: string | undefined, depth: number): string[] | undefined => {
+    const blocks = blocksIn(folder);
     if (!folder || !blocks?.length || depth > 20 || blocks.some(({ type }) => type === 'provider'))
       return undefined;
     const found = blocks.map((each) => {
       if (each.type !== 'module') return directProvidersOf(each).filter((name) => !name.includes('.'));
       const [inner, source] = [`${key}.${each.labels[0]}`, localSourceOf(each)];
-      return inside(each, inner, source ? path.resolve(folder, source) : installed(inner), depth + 1);
+      return inside(inner, source ? path.resolve(folder, source) : installedFolder(copy, inner), depth + 1);
     });
-    return allDefined(found) ? [...found.flat(), ...(depth === 0 ? directProvidersOf(call) : [])] : undefined;
+    return allDefined(found) ? found.flat() : undefined;
   };
-  const installed = (key: string): string | undefined =>
-    ifValid(() => installedModules(dir, path.join(dir, '.terraform')).get(key));
-  if (block.type !== 'module') return directProvidersOf(block);
-  const [name = '', source] = [block.labels[0], localSourceOf(block)];
-  const folder = source ? path.resolve(source.startsWith('../') ? moduleDir : dir, source) : installed(name);
-  return inside(block, name, folder, 0);
+  const called = inside(block.labels[0] ?? '', calledFolder(block, copy, moduleDir), 0);
+  return called && [...called, ...directProvidersOf(block)];
 }
 
 function directProvidersOf({ type, labels, body }: Block): string[] {

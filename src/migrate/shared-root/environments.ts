@@ -9,7 +9,7 @@ import { namesIn } from '../../support/fs/files.ts';
 import { selectedWorkspace } from '../../workdir/init-record.ts';
 import type { Request } from '../model/context.ts';
 import { argumentOf, constantOf, stringIn } from '../model/syntax.ts';
-import { readsWorkspace } from '../read/state.ts';
+import { readsWorkspace } from '../read/workspaces.ts';
 import type { RootModule } from './read.ts';
 import { backendFilesIn, varFilesIn } from '../find/settings-files.ts';
 

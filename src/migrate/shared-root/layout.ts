@@ -13,7 +13,7 @@ import {
   foldedVarFiles,
 } from '../model/env-copy.ts';
 import { allEqual, groupedBy } from '../model/syntax.ts';
-import { hiddenAmong, stringsCode, varFilesBlock, workspaceBlock } from '../model/unit-code.ts';
+import { hiddenAmong, isNamedIn, stringsCode, varFilesBlock, workspaceBlock } from '../model/unit-code.ts';
 
 /** The code stays in its folder, so a fold yields only the units' inputs. */
 export const withoutCode = (fold: Fold): Fold => ({
@@ -60,7 +60,7 @@ export function sourceBlock(copy: EnvCopy, { copies }: CopySet): string {
   const isRead = (name: string): boolean =>
     (!name.startsWith('.') && !isWithin(path.join(dir, name), unitDir)) ||
     name.endsWith('.auto.tfvars') ||
-    sources.some(({ text }) => text.includes(`/${name}`) || text.includes(`"${name}`));
+    isNamedIn(sources, name);
   const hidden = hiddenAmong(files).filter(isRead);
   hidden.push(...(outside?.hidden ?? []));
   const states = state.type === LOCAL && usesWorkspaces ? Object.values(LOCAL_DEFAULTS) : [];

@@ -7,13 +7,13 @@ import { isCode, isOverride, parseModuleSource } from '../../module/files.ts';
 import { backendIn } from '../../module/module.ts';
 import { isFile, readSource, realPath } from '../../support/fs/files.ts';
 import { isWithin, relativePath } from '../../support/fs/paths.ts';
-import { arrivesIntact, typeOf } from '../fold/declared.ts';
+import { arrivesIntact } from '../fold/declared.ts';
 import type { Context, Request } from '../model/context.ts';
 import type { CopySet, EnvCopy, Remark, VarsFile } from '../model/env-copy.ts';
-import { blockOf, type Items, itemsOf } from '../model/items.ts';
+import { blockOf, type Items, itemsOf, typeOf } from '../model/items.ts';
 import { groupedBy, withUnixLines } from '../model/syntax.ts';
 import { privateAmong } from '../read/git.ts';
-import { identityOf, readState, wasInitialisedOtherwise } from '../read/state.ts';
+import { identityOf, readState, refuseIfLocked, wasInitialisedOtherwise } from '../read/state.ts';
 import { inputsIn, readTfvars } from '../read/tfvars.ts';
 import { environmentsOf, type Invocation } from './environments.ts';
 
@@ -46,8 +46,7 @@ export async function readSharedRoot(
   const own = names.filter((each) => !each.includes('/'));
   const privateFiles = await privateAmong(context, [...own, ...given].map(at));
   const isPrivate = (file: string): boolean => privateFiles.has(file);
-  const lock = names.find((each) => each.endsWith('.lock.info'));
-  if (lock) refuse(`The state of ${shown} is locked`, `Wait for the run that holds ${lock} to end.`);
+  refuseIfLocked(shown, names);
 
   const isPlain = (each: string): boolean => isCode(each) && !each.endsWith('.json') && !isOverride(each);
   for (const each of own.filter((file) => isCode(file) && !isPlain(file)))

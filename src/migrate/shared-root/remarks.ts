@@ -1,13 +1,11 @@
-import path from 'node:path';
 import { LOCAL } from '../../backends/local/local.ts';
 import { relativePath } from '../../support/fs/paths.ts';
-import type { Context } from '../model/context.ts';
-import { type CopySet, foldedVarFiles, type Remark } from '../model/env-copy.ts';
+import type { CopySet, Remark } from '../model/env-copy.ts';
 import { stringIn } from '../model/syntax.ts';
 
 /** Shows the pairing that was assumed, which no plan can prove: a wrong one plans the same before and after. */
 export function remarkOnSharedRoot(
-  { root, env }: Context,
+  root: string,
   { moduleDir, copies }: CopySet,
   remark: Remark,
 ): void {
@@ -23,17 +21,11 @@ export function remarkOnSharedRoot(
   remark(
     `Check that this is how you ran ${shown}. Its units need none of these arguments.\n${lines.join('\n')}`,
   );
-  for (const copy of copies) {
-    const { dir, tfvars, state } = copy;
+  for (const { tfvars, state } of copies) {
     if (state.type !== LOCAL && state.inCode)
       remark(`The backend of ${shown} stays in its code. Give init what you gave it before.`);
-    for (const { name: file, inputs } of tfvars) {
-      for (const [name, { value }] of inputs) {
-        if (stringIn(value)?.startsWith('../'))
-          remark(`In ${shown}, var.${name} is a relative path, which now starts in the unit's cache.`);
-        if (env[`TF_VAR_${name}`] !== undefined && foldedVarFiles(copy).includes(path.join(dir, file)))
-          remark(`TF_VAR_${name} is set. It lost to a tfvars file, but beats an input.`);
-      }
-    }
+    for (const [name, { value }] of tfvars.flatMap(({ inputs }) => [...inputs]))
+      if (stringIn(value)?.startsWith('../'))
+        remark(`In ${shown}, var.${name} is a relative path, which now starts in the unit's cache.`);
   }
 }

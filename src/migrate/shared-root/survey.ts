@@ -8,12 +8,14 @@ import type { Context, Request } from '../model/context.ts';
 import { type CopySet, isSharedRoot } from '../model/env-copy.ts';
 import { type Refusal, Refused, refusalsIn } from '../model/refusals.ts';
 import { freeName } from '../model/syntax.ts';
-import { foldersBelow } from '../read/discover.ts';
-import { excludedBy, type LeftOut, REFUSED, STOPPED } from '../read/left-out.ts';
+import { excludedBy, type LeftOut, REFUSED, STOPPED, wantedBy } from '../read/left-out.ts';
+import { foldersBelow } from '../read/root-modules.ts';
 import type { Survey } from '../read/survey.ts';
 import { readSharedRoot } from './read.ts';
 
 const SAYS_NOTHING = /^(\.|terraform|tofu|tf|src|infra(structure)?|deploy(ments)?)$/i;
+
+const isForError = (reason: string): boolean => [REFUSED, STOPPED].includes(reason);
 
 const linkTargetsBelow = (root: string): string[] =>
   foldersBelow(root).flatMap((folder) =>
@@ -30,9 +32,7 @@ export async function withSharedRoots(
   choices?: Choices,
 ): Promise<Survey> {
   const { root } = context;
-  const isExcluded = excludedBy(root, request.exclude);
-  const isChosen = (dir: string): boolean =>
-    request.folders.length === 0 || request.folders.some((each) => isWithin(path.resolve(root, each), dir));
+  const isWanted = wantedBy(root, request);
   const roots = [...found.leftOut, ...found.sets.flatMap(({ copies }) => copies)];
   const holdsCode = (name: string): boolean => roots.some(({ dir }) => isWithin(path.join(root, name), dir));
   const home = path.join(root, freeName(['envs', 'live'], holdsCode));
@@ -54,7 +54,7 @@ export async function withSharedRoots(
     const isTaken = (each: string): boolean => sets.some((set) => set.name === each);
     const name = freeName([own, ...(folder.includes('/') ? [folder.replaceAll('/', '-')] : [])], isTaken);
     const hasUnit = (env: string): boolean => existsSync(path.join(home, env, name, 'terragrunt.hcl'));
-    if ((choices && !chosen) || isExcluded(dir) || !isChosen(dir) || [REFUSED, STOPPED].includes(reason))
+    if ((choices && !chosen) || !isWanted(dir) || isForError(reason))
       leftOut.push({ dir, reason });
     else if (namesIn(home).some(hasUnit))
       leftOut.push({ dir, reason: `${relativePath(root, home)} has units named ${name} already` });
@@ -73,15 +73,7 @@ export async function withSharedRoots(
       }
     }
   }
-  const named = request.folders.map((folder) => path.resolve(root, folder));
-  for (const { dir, reason } of leftOut) {
-    if (dir === root || !named.includes(dir) || isExcluded(dir) || [REFUSED, STOPPED].includes(reason))
-      continue;
-    const summary = `Found no copy of ${relativePath(root, dir)} among the folders named`;
-    const fix =
-      'Name two or more folders that are copies of each other, or one whose environments are tfvars files or --workspace names.';
-    refusals.push({ dir, problem: { summary, fix } });
-  }
+  refusals.push(...refusalsOfNamed(root, request, leftOut));
   if (refusals.length > 0) throw new Refused(refusals);
   if (request.workspace?.length && !sets.some(isSharedRoot))
     refuse(
@@ -89,4 +81,18 @@ export async function withSharedRoots(
       'It is for one root module that serves two or more environments. Name each of them.',
     );
   return { ...found, sets, leftOut, remarks };
+}
+
+/** A folder that the command names must not be left out without an error. */
+function refusalsOfNamed(root: string, request: Request, leftOut: readonly LeftOut[]): Refusal[] {
+  const isExcluded = excludedBy(root, request.exclude);
+  const named = request.folders.map((folder) => path.resolve(root, folder));
+  const fix =
+    'Name two or more folders that are copies of each other, or one whose environments are tfvars files or --workspace names.';
+  return leftOut
+    .filter(({ dir, reason }) => dir !== root && named.includes(dir) && !isExcluded(dir) && !isForError(reason))
+    .map(({ dir }) => ({
+      dir,
+      problem: { summary: `Found no copy of ${relativePath(root, dir)} among the folders named`, fix },
+    }));
 }

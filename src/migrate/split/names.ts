@@ -4,13 +4,10 @@ import type { Environment } from '../../support/environment.ts';
 import { remember } from '../../support/memo.ts';
 import { textOf } from '../../support/source.ts';
 import type { CopySet, EnvCopy } from '../model/env-copy.ts';
-import { blockOf } from '../model/items.ts';
+import { blockOf, isReservedName } from '../model/items.ts';
 import { argumentOf, freeName, underscored } from '../model/syntax.ts';
 import { settingsInFiles } from '../read/tfvars.ts';
 import { REST } from './partition.ts';
-
-/** The engine takes these for the arguments of a module call. */
-const NO_VARIABLE = /^(source|version|providers|count|for_each|lifecycle|depends_on|locals)$/;
 
 export const unitDirFor = ({ dir, envDir }: EnvCopy, name: string): string =>
   dir === envDir ? path.join(dir, name) : `${dir}-${name}`;
@@ -53,7 +50,7 @@ export function crossingNames({ copies }: CopySet, env: Environment): (expressio
         );
       };
       const isTaken = (name: string): boolean =>
-        NO_VARIABLE.test(name) ||
+        isReservedName(name) ||
         env[`TF_VAR_${name}`] !== undefined ||
         [...names.values()].includes(name) ||
         settings.some((sets) => sets(name)) ||

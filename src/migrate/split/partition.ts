@@ -3,6 +3,7 @@ import { references } from '../../hcl/syntax/walk.ts';
 import { remember } from '../../support/memo.ts';
 import type { SourceRange } from '../../support/source.ts';
 import type { EnvCopy } from '../model/env-copy.ts';
+import { targetOf } from '../model/graph.ts';
 import { attributesOf, blockOf, type Item, type Items, referencesOf } from '../model/items.ts';
 import { addressAfter, type Move } from '../model/moves.ts';
 
@@ -16,10 +17,9 @@ interface Use {
 }
 
 export function usesIn(item: Item, items: Items): Use[] {
-  return referencesOf(item).flatMap(({ root, path, range }) => {
-    const address = [root, ...path.slice(0, root === 'data' || root === 'ephemeral' ? 2 : 1)].join('.');
-    return items.has(address) ? { address, range } : [];
-  });
+  return referencesOf(item)
+    .map((reference) => ({ address: targetOf(reference), range: reference.range }))
+    .filter(({ address }) => items.has(address));
 }
 
 /** Whether the item has a place in the state, and so belongs to exactly one part. */

@@ -13,6 +13,7 @@ import type { CopySet, EnvCopy, Remark, State } from '../model/env-copy.ts';
 import { asWritten, filesOf, type Item, itemsOf } from '../model/items.ts';
 import { fileOf, freeName, groupedBy, stringIn } from '../model/syntax.ts';
 import { holdsState } from '../read/state.ts';
+import { holdsWorkspaces } from '../read/workspaces.ts';
 import { cutReferences, type Part } from './cut.ts';
 import { crossingNames, labelOf, partNames, unitDirFor } from './names.ts';
 import {
@@ -99,7 +100,7 @@ function obstacleIn(
       return `we cannot choose new addresses in a ${state.type} backend`;
     if (state.secret?.names.includes(backendType(state.type).locationKeys?.at(-1) ?? ''))
       return 'its state is named in a private file';
-    if (state.workspace ?? files.some((name) => name.startsWith('terraform.tfstate.d/')))
+    if (state.workspace ?? holdsWorkspaces(files))
       return 'it uses workspaces';
     // The engine pushes the parts of a remote state, but a local one's are written as they are, in the clear.
     if (items.has('terraform.encryption') || (env.TF_ENCRYPTION && state.type === LOCAL))

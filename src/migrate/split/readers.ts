@@ -11,8 +11,8 @@ import { escapeRegExp } from '../../support/regexp.ts';
 import type { EnvCopy, Remark, State } from '../model/env-copy.ts';
 import { itemsOf } from '../model/items.ts';
 import { argumentOf, constantOf, keysOf, stringIn } from '../model/syntax.ts';
-import { foldersBelow } from '../read/discover.ts';
 import { knownNames, knownText, namesKnownIn, UNKNOWN } from '../read/known-values.ts';
+import { foldersBelow } from '../read/root-modules.ts';
 import { localFileOf } from '../read/state.ts';
 
 /** A `terraform_remote_state` block anywhere below the working folder. */

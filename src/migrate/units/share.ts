@@ -4,12 +4,12 @@ import { parseHcl } from '../../hcl/syntax/parser.ts';
 import { abridge } from '../../report/text.ts';
 import { orElse } from '../../support/diagnostic.ts';
 import { ancestorsOf, isWithin, relativePath } from '../../support/fs/paths.ts';
+import { wantedBy } from '../read/left-out.ts';
 import { confirmIncludes, isIncluder, regroupUnits } from './chosen.ts';
 import type { Choices } from '../model/choices.ts';
 import type { Context, Request } from '../model/context.ts';
 import { freeName, groupedBy, withUnixLines } from '../model/syntax.ts';
 import { askGit } from '../read/git.ts';
-import { excludedBy } from '../read/left-out.ts';
 import { type Choice, choose, type Copy } from './choose.ts';
 import { findSets, type Unit, type UnitSet } from './find.ts';
 import { FOLDER, whyDone } from './done.ts';
@@ -38,10 +38,7 @@ export const originalOf = ({ config }: Unit): string => config.file.body.range.f
 
 /** Works out and proves, in memory, what copied `terragrunt.hcl` files can take from one included file. */
 export async function shareUnits(context: Context, request: Request, choices?: Choices): Promise<Sharing> {
-  const isExcluded = excludedBy(context.root, request.exclude);
-  const named = request.folders.map((folder) => path.resolve(context.root, folder));
-  const isWanted = (dir: string): boolean =>
-    !isExcluded(dir) && (named.length === 0 || named.some((folder) => isWithin(folder, dir)));
+  const isWanted = wantedBy(context.root, request);
   const found = await findSets(context, choices ? (dir) => isIncluder(choices, dir) : isWanted);
   const leftOut = [...found.leftOut].map(([file, why]) => ({ files: [file], why }));
   const sets: SharedSet[] = [];
