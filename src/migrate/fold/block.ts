@@ -2,10 +2,18 @@ import type { Attribute, Block, Expression } from '../../hcl/syntax/ast.ts';
 import { textOf } from '../../support/source.ts';
 import { type BodyMember, membersIn, nameOf } from '../model/items.ts';
 import { allDefined, allEqual, argumentOf, columnsOf, type Edit } from '../model/syntax.ts';
-import { asChoice, asDefaulted, asDynamic, asOptional, asUsual, expressionOf, type Members } from './members.ts';
+import {
+  asChoice,
+  asDefaulted,
+  asDynamic,
+  asOptional,
+  asUsual,
+  expressionOf,
+  type Members,
+} from './members.ts';
 import type { Scope } from './scope.ts';
 import { foldExpression, type Folding, literalOf, sameSyntax, together } from './expression.ts';
-import { entryLabel } from './names.ts';
+import { entryLabel } from './variables/names.ts';
 
 interface FoldedBlock {
   readonly folding: Folding;
@@ -33,7 +41,7 @@ const PINNED = '# Each unit pins its own ref, in its override file.\n';
 export function foldBlock(
   blocks: readonly Block[],
   trail: readonly string[],
-  variables: Scope,
+  scope: Scope,
   mayOverride = false,
 ): FoldedBlock | undefined {
   const [first] = blocks;
@@ -53,21 +61,25 @@ export function foldBlock(
     const isStatic =
       ((isTop || /^(dynamic|provisioner)$/.test(first.type)) && STATIC[first.type]?.test(name) === true) ||
       (/^(provisioner|connection)$/.test(name) && blocks.some(provisionsOnDestroy));
-    const position = { trail: [...trail, name], visibility: variables.visibilities.ofArgument(trail[0] ?? '', name) };
+    const position = {
+      trail: [...trail, name],
+      visibility: scope.visibilities.ofArgument(trail[0] ?? '', name),
+    };
     const at = members[0]?.findLast(({ node }) => !('body' in node))?.range.end ?? end - 1;
-    const differing = { named, position, scope: variables, end: at };
+    const differing = { named, position, scope, end: at };
     const folded = isStatic ? undefined : foldMembers(differing, first, isTop);
     if (folded) {
       folding.push(...folded);
       continue;
     }
-    const isPin = isStatic && name === 'source' && differOnlyInRef(blocks.map(({ body }) => argumentOf(body, name)));
+    const isPin =
+      isStatic && name === 'source' && differOnlyInRef(blocks.map(({ body }) => argumentOf(body, name)));
     if (!mayOverride || isOneLine || !(isPin || named.flat().every(canOverride))) return undefined;
     const texts = named.map((each) => each.map(({ range }) => textOf(range).trim()).join('\n'));
     const usual = isPin ? undefined : asUsual(differing, isStatic);
     const overriding = texts.map((text, index) => (usual?.sharers.includes(index) ? '' : text));
     apart.set(name, { texts, overriding });
-    const envs = variables.envs.filter((_, index) => overriding[index]);
+    const envs = scope.envs.filter((_, index) => overriding[index]);
     const place = named[0]?.[0];
     const start = usual && place ? place.node.range.start : end - 1;
     const note = `# ${name} is ${usual ? 'replaced' : 'added'} by the override file of ${envs.join(', ')}.\n`;
@@ -97,7 +109,11 @@ function foldMembers(members: Members, first: Block, isTop: boolean): Folding | 
   const isOneLine = !textOf(first.range).includes('\n');
   const byProvider = !/^(module|output)\./.test(trail[0] ?? '');
   if (attributes.every((each) => !each)) {
-    const nested = foldNested(named.map((each) => each.map(({ node }) => node as Block)), trail, scope);
+    const nested = foldNested(
+      named.map((each) => each.map(({ node }) => node as Block)),
+      trail,
+      scope,
+    );
     if (nested || !byProvider || isOneLine) return nested;
     const last = { ...members, end: named[0]?.at(-1)?.range.end ?? first.range.end - 1 };
     return asDynamic(last, (some, among) => foldBlock(some, trail, among)?.folding);
@@ -128,13 +144,13 @@ function differOnlyInRef(sources: readonly (Expression | undefined)[]): boolean 
   return allDefined(bare) && allEqual(bare);
 }
 
-function foldNested(rows: Block[][], trail: readonly string[], variables: Scope): Folding | undefined {
+function foldNested(rows: Block[][], trail: readonly string[], scope: Scope): Folding | undefined {
   const headers = rows.map((row) => JSON.stringify(row.map(({ type, labels }) => [type, labels])));
   if (!allEqual(headers)) return undefined;
   return together(
     columnsOf(rows).map((column, index, { length }) => {
       const label = entryLabel((key) => column.map(({ body }) => argumentOf(body, key)), index);
-      return foldBlock(column, length > 1 ? [...trail, label] : trail, variables)?.folding;
+      return foldBlock(column, length > 1 ? [...trail, label] : trail, scope)?.folding;
     }),
   );
 }

@@ -3,18 +3,19 @@ import type { Value } from '../../hcl/values/value.ts';
 import { textOf } from '../../support/source.ts';
 import type { Input } from '../model/env-copy.ts';
 import { type BodyMember, membersIn, nameOf, typeOf } from '../model/items.ts';
-import { allDefined, allEqual, argumentOf, bodyStartOf, canonical, constantOf, type Edit } from '../model/syntax.ts';
+import {
+  allDefined,
+  allEqual,
+  argumentOf,
+  bodyStartOf,
+  canonical,
+  constantOf,
+  type Edit,
+} from '../model/syntax.ts';
 import { commentsAround } from '../read/tfvars.ts';
-import type { TypeVisibility } from './type-visibility.ts';
-import { typeFor } from './types.ts';
-import { travelsAsInput } from './variables.ts';
-
-/** The engine takes an input as plain text unless the variable's type says otherwise, and Terragrunt quotes no string. */
-export function arrivesIntact(value: Value, type: string | undefined): boolean {
-  if (!travelsAsInput(value)) return false;
-  if (type === undefined) return value.kind === 'string';
-  return value.kind === 'string' ? /^(string|number|bool)$/.test(type) : true;
-}
+import type { TypeVisibility } from './types/visibility.ts';
+import { typeFor } from './types/infer.ts';
+import { arrivesIntact } from './types/as-input.ts';
 
 interface FoldedVariable {
   readonly edits: readonly Edit[];

@@ -4,7 +4,7 @@ import type { Drift } from '../model/env-copy.ts';
 import { blockOf, declaredFor, type Item } from '../model/items.ts';
 import { allDefined, allEqual, argumentOf } from '../model/syntax.ts';
 import type { Unit } from '../model/unit.ts';
-import type { Variables } from './variables.ts';
+import type { Variables } from './variables/variables.ts';
 
 export function valueDrift(units: readonly Unit[]): Drift[] {
   const names = new Set(units.flatMap(({ inputs, tfvars }) => [...inputs.keys(), ...tfvars.keys()]));

@@ -13,9 +13,9 @@ import {
   keysOf,
 } from '../model/syntax.ts';
 import type { Scope } from './scope.ts';
-import { entryLabel } from './names.ts';
-import { visibilityInside } from './type-visibility.ts';
-import type { ValuePosition } from './variables.ts';
+import { entryLabel } from './variables/names.ts';
+import { visibilityInside } from './types/visibility.ts';
+import type { ValuePosition } from './variables/variables.ts';
 import { foldWords } from './words.ts';
 
 /** Edits to the first copy. They are made late, so that a fold that fails further on leaves no variable behind. */
@@ -32,22 +32,22 @@ export const together = (foldings: readonly (Folding | undefined)[]): Folding | 
 export function foldExpression(
   all: Expression[],
   position: ValuePosition,
-  variables: Scope,
+  scope: Scope,
 ): Folding | undefined {
   const [first] = all;
   if (!first || sameSyntax(all)) return [];
-  const edit = foldWords(all, position, variables);
+  const edit = foldWords(all, position, scope);
   if (edit) return [edit];
   const asVariable = (): Folding | undefined => {
     if (position.wordsOnly) return undefined;
     const inputs = all.map(literalOf);
-    const name = allDefined(inputs) ? variables.offer(inputs, position) : undefined;
+    const name = allDefined(inputs) ? scope.offer(inputs, position) : undefined;
     return name && [() => ({ ...first.range, text: `var.${name()}` })];
   };
   // A list of plain values is one setting, unless words such as the environment's name are all that differ in it.
   const isPlainList = first.kind === 'tuple' && !first.items.some(({ kind }) => kind === 'object');
-  const asList = isPlainList && (byParts(all, { ...position, wordsOnly: true }, variables) ?? asVariable());
-  return asList || (byParts(all, position, variables) ?? asVariable());
+  const asList = isPlainList && (byParts(all, { ...position, wordsOnly: true }, scope) ?? asVariable());
+  return asList || (byParts(all, position, scope) ?? asVariable());
 }
 
 export function literalOf(expression: Expression): Input | undefined {
@@ -59,7 +59,7 @@ export function literalOf(expression: Expression): Input | undefined {
   return value && { value, code: textOf(expression.range) };
 }
 
-function byParts(all: Expression[], position: ValuePosition, variables: Scope): Folding | undefined {
+function byParts(all: Expression[], position: ValuePosition, scope: Scope): Folding | undefined {
   const [first] = all;
   const at = ([child]: readonly Expression[], trail = position.trail): ValuePosition => ({
     ...position,
@@ -72,7 +72,7 @@ function byParts(all: Expression[], position: ValuePosition, variables: Scope): 
     return together(
       [...(objects[0]?.keys() ?? [])].map((key) => {
         const values = objects.flatMap((entries) => entries.get(key) ?? []);
-        return foldExpression(values, at(values, [...position.trail, key]), variables);
+        return foldExpression(values, at(values, [...position.trail, key]), scope);
       }),
     );
   }
@@ -85,7 +85,7 @@ function byParts(all: Expression[], position: ValuePosition, variables: Scope): 
     columns.map((column, index) => {
       const isEntry = first?.kind === 'tuple' && columns.length > 1 && column[0]?.kind === 'object';
       const label = isEntry ? [entryLabel((key) => column.map((each) => keysOf(each)?.get(key)), index)] : [];
-      return foldExpression(column, at(column, [...position.trail, ...label]), variables);
+      return foldExpression(column, at(column, [...position.trail, ...label]), scope);
     }),
   );
 }

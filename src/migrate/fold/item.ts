@@ -11,12 +11,12 @@ import { foldVariable } from './declared.ts';
 import { overrideDrift } from './drift.ts';
 import { foldExpression, sameSyntax } from './expression.ts';
 import type { Unit } from '../model/unit.ts';
-import type { TypeVisibility } from './type-visibility.ts';
+import type { TypeVisibility } from './types/visibility.ts';
 
 /** The copies that an item is folded for. */
 interface Sharers {
   readonly units: readonly Unit[];
-  readonly variables: Scope;
+  readonly scope: Scope;
 }
 
 /** Whether `foldItem` would succeed. */
@@ -34,12 +34,12 @@ export const foldItem = (
 /** Nothing is touched until the result is called. */
 function prepare(
   items: readonly Item[],
-  { units, variables }: Sharers,
+  { units, scope }: Sharers,
 ): ((drift: Drift[], types: Map<string, string | undefined>) => readonly Edit[]) | undefined {
   const address = items[0]?.address ?? '';
   const blocks = items.flatMap((item) => blockOf(item) ?? []);
   const [first] = blocks;
-  const visibility = (): TypeVisibility => variables.visibilities.ofReference(address);
+  const visibility = (): TypeVisibility => scope.visibilities.ofReference(address);
   if (first?.type === 'variable') {
     const [name = ''] = first.labels;
     const given = units.flatMap(({ inputs }) => inputs.get(name)?.value ?? []);
@@ -52,21 +52,21 @@ function prepare(
         const fallback = folded.defaults[index];
         if (fallback && !inputs.has(name)) inputs.set(name, fallback);
       }
-      return [...folded.edits, ...foldDescriptions(address, blocks, variables.envs, drift)];
+      return [...folded.edits, ...foldDescriptions(address, blocks, scope.envs, drift)];
     };
   }
   if (sameSyntax(items.map(({ node }) => node))) return () => [];
   if (address.startsWith('local.')) {
     const values = items.flatMap(({ node }) => ('body' in node ? [] : node.expression));
     const position = { trail: [address], visibility: visibility() };
-    const folding = foldExpression(values, position, variables);
+    const folding = foldExpression(values, position, scope);
     return folding && (() => folding.map((edit) => edit()));
   }
   if (!first || !/^(resource|data|module|provider|required_providers|output)$/.test(first.type))
     return undefined;
   // Two override files for one block would depend on the order of their names.
   const mayOverride = first.type !== 'output' && !units.some(({ copy }) => copy.files.some(isOverride));
-  const folded = foldBlock(blocks, [address], variables, mayOverride);
+  const folded = foldBlock(blocks, [address], scope, mayOverride);
   if (!folded) return undefined;
   const isRequirements = first.type === 'required_providers';
   if (isRequirements && [...first.body.attributes.keys()].every((name) => folded.apart.has(name)))
@@ -82,7 +82,7 @@ function prepare(
     }
     const edits = folded.folding.map((edit) => edit());
     return first.type === 'output'
-      ? [...edits, ...foldDescriptions(address, blocks, variables.envs, drift)]
+      ? [...edits, ...foldDescriptions(address, blocks, scope.envs, drift)]
       : edits;
   };
 }

@@ -1,7 +1,7 @@
 import type { Block, Expression } from '../../hcl/syntax/ast.ts';
 import { textOf } from '../../support/source.ts';
 import { foldExpression, type Folding, literalOf, sameSyntax, together } from './expression.ts';
-import type { ValuePosition } from './variables.ts';
+import type { ValuePosition } from './variables/variables.ts';
 import { type BodyMember, referencesOf } from '../model/items.ts';
 import { allDefined, allEqual, type Edit, splice } from '../model/syntax.ts';
 import type { Scope } from './scope.ts';

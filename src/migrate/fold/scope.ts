@@ -1,13 +1,13 @@
 import { callDefault } from '../model/called-modules.ts';
-import type { ValuePosition, Variables, Word } from './variables.ts';
-import { wordInput } from './variables.ts';
+import type { ValuePosition, Variables, Word } from './variables/variables.ts';
+import { wordInput } from './variables/variables.ts';
 import type { Input } from '../model/env-copy.ts';
 import { blockOf, type BodyMember } from '../model/items.ts';
 import type { Meaning } from '../model/meanings.ts';
 import { allEqual, argumentOf } from '../model/syntax.ts';
 import type { ItemGraph } from '../model/graph.ts';
 import { isValidWhenOff } from './when-off.ts';
-import type { Switches } from './switches.ts';
+import type { Switches } from './variables/switches.ts';
 
 interface Whole {
   readonly moduleDir: string;

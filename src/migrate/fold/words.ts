@@ -3,7 +3,7 @@ import { textOf } from '../../support/source.ts';
 import { type Meaning, meaningsAt } from '../model/meanings.ts';
 import { allEqual, type Edit } from '../model/syntax.ts';
 import type { Scope } from './scope.ts';
-import { PLAIN_WORD, type ValuePosition, type Word, wordInput } from './variables.ts';
+import { PLAIN_WORD, type ValuePosition, type Word, wordInput } from './variables/variables.ts';
 
 /** Text, or a variable that comes into being when it is called. */
 type Part = string | (() => string);
@@ -18,7 +18,7 @@ const MOST_SETTINGS = 6;
 export function foldWords(
   all: readonly Expression[],
   position: ValuePosition,
-  variables: Scope,
+  scope: Scope,
 ): (() => Edit) | undefined {
   const [first] = all;
   if (first?.kind !== 'string' && first?.kind !== 'template') return undefined;
@@ -47,8 +47,8 @@ export function foldWords(
       return undefined;
     const key = /^[\s"']*[:=][\s"']*$/.test(own[at - 1] ?? '') ? own[at - 2] : undefined;
     const spelled =
-      byWords(runs, position, variables) ??
-      (settingsLeft-- > 0 ? asSetting(runs, key, position, variables) : undefined);
+      byWords(runs, position, scope) ??
+      (settingsLeft-- > 0 ? asSetting(runs, key, position, scope) : undefined);
     if (!spelled) return undefined;
     parts.push(...spelled);
   }
@@ -59,7 +59,7 @@ export function foldWords(
 }
 
 /** Spells runs with the words that are known already, and with those whose meaning is plain to see. */
-function byWords(runs: readonly string[], position: ValuePosition, variables: Scope): Part[] | undefined {
+function byWords(runs: readonly string[], position: ValuePosition, scope: Scope): Part[] | undefined {
   const parts: Part[] = [];
   let isInside = false;
   while (!allEqual(runs)) {
@@ -67,10 +67,10 @@ function byWords(runs: readonly string[], position: ValuePosition, variables: Sc
     const fits = (values: readonly string[]): boolean =>
       values.every((value, at) => rests[at]?.startsWith(value) && (!isInside || value.length > 1)) &&
       allEqual(rests.map((rest, at) => /^[A-Za-z\d]*/.exec(rest.slice(values[at]?.length))?.[0]));
-    const known = variables.words.find(({ values, suits }) => fits(values) && suits(position.trail));
+    const known = scope.words.find(({ values, suits }) => fits(values) && suits(position.trail));
     const meaning: Meaning | undefined =
-      known || isInside ? undefined : meaningsAt(rests, variables.envs).find(({ values }) => fits(values));
-    const word: Word | undefined = known ?? (meaning && variables.wordFor(meaning, position));
+      known || isInside ? undefined : meaningsAt(rests, scope.envs).find(({ values }) => fits(values));
+    const word: Word | undefined = known ?? (meaning && scope.wordFor(meaning, position));
     const [head = ''] = rests[0] ?? '';
     if (!word && !(head && rests.every((rest) => rest.startsWith(head)))) return undefined;
     parts.push(word ? () => word.use(position.trail) : head);
@@ -85,7 +85,7 @@ function asSetting(
   runs: readonly string[],
   key: string | undefined,
   position: ValuePosition,
-  variables: Scope,
+  scope: Scope,
 ): Part[] | undefined {
   let rows = runs.map((run) => (key ? [run] : run.split(/([_-])/)));
   const isCommon = (at: number): boolean =>
@@ -95,6 +95,6 @@ function asSetting(
   for (; isCommon(-1); rows = rows.map((row) => row.slice(0, -1))) after = `${rows[0]?.at(-1)}${after}`;
   const words = rows.map((row) => row.join(''));
   const trail = key ? [...position.trail, key] : position.trail;
-  const use = words.includes('') ? undefined : variables.offer(words.map(wordInput), { ...position, trail });
+  const use = words.includes('') ? undefined : scope.offer(words.map(wordInput), { ...position, trail });
   return use && [before, use, after];
 }

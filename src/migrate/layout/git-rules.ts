@@ -8,7 +8,7 @@ import { askGit } from '../read/git.ts';
 import { localFileOf } from '../read/state.ts';
 import type { Placed } from './files.ts';
 
-type Move = Pick<Placed, 'origin' | 'target'>;
+type FileMove = Pick<Placed, 'origin' | 'target'>;
 
 /**
  * What git ignored or encrypted stays so in its new place, and all else reaches the commit. Caches hold copies of
@@ -23,7 +23,7 @@ export async function keepGitRules(
 ): Promise<Set<string>> {
   const { root } = context;
   const caches = copies.map(({ unitDir }) => path.join(unitDir, '.terragrunt-cache', 'file'));
-  const elsewhere = ({ dir, unitDir }: EnvCopy, name: string): Move => ({
+  const elsewhere = ({ dir, unitDir }: EnvCopy, name: string): FileMove => ({
     origin: path.join(dir, name),
     target: path.join(unitDir, name),
   });
@@ -58,7 +58,7 @@ export async function keepGitRules(
 
   // One line serves a whole folder, such as node_modules.
   const homes = new Set(copies.map(({ dir }) => dir));
-  const outermost = ({ origin, target }: Move): Move =>
+  const outermost = ({ origin, target }: FileMove): FileMove =>
     homes.has(path.dirname(origin))
       ? { origin, target }
       : outermost({ origin: path.dirname(origin), target: path.dirname(target) });

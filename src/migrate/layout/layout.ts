@@ -5,7 +5,7 @@ import { asTf } from '../../module/files.ts';
 import { namesIn } from '../../support/fs/files.ts';
 import { ancestorsOf } from '../../support/fs/paths.ts';
 import type { Fold } from '../share/set.ts';
-import { declarationOf } from '../fold/variables.ts';
+import { declarationOf } from '../fold/variables/variables.ts';
 import { type Changes, type Content, type EnvCopy, isSharedRoot } from '../model/env-copy.ts';
 import { codeOf, filesOf, type Piece, referencesOf } from '../model/items.ts';
 import { allEqual, fileOf, freeName, groupedBy } from '../model/syntax.ts';
@@ -113,11 +113,10 @@ const OVERRIDE_HEADING = "# The engine adds these settings to the module's block
 
 /** By name. With `sharesProviders`, the providers go in `root.hcl` instead. */
 function moduleFilesOf(fold: Fold, sharesProviders: boolean): Map<string, string> {
-    const files = filesOf(fold.shared.filter((piece) => !sharesProviders || !suitsRoot(piece)));
-    const declarations = declarationsOf(fold);
-    if (declarations.length > 0)
-      files.set('variables.tf', fileOf(files.get('variables.tf'), ...declarations));
-    if (files.size === 0) files.set('main.tf', '# Each environment has all of its code in its unit.\n');
+  const files = filesOf(fold.shared.filter((piece) => !sharesProviders || !suitsRoot(piece)));
+  const declarations = declarationsOf(fold);
+  if (declarations.length > 0) files.set('variables.tf', fileOf(files.get('variables.tf'), ...declarations));
+  if (files.size === 0) files.set('main.tf', '# Each environment has all of its code in its unit.\n');
   return files;
 }
 
@@ -127,15 +126,15 @@ function unitFilesOf(
   freeFile: (stems: readonly string[]) => string,
 ): [string, string][] {
   const files: [string, string][] = [];
-    const stem = copy.env.replace(/override$/, 'own');
-    if (own.length > 0) files.push([freeFile([stem, `${stem}_only`]), codeOf(own)]);
-    const moved = movedFileOf(copy);
-    if (moved) files.push([freeFile(['moved', 'moved_names']), moved]);
-    files.push(...filesOf(replacements));
-    if (overrides.length > 0) files.push([`${stem}_override.tf`, fileOf(OVERRIDE_HEADING, ...overrides)]);
-    // The weakest of the files that were folded is weaker than all that stay.
-    const weakest = copy.tfvars[0]?.name.replace(/\.json$/, '') ?? 'terraform.tfvars';
-    if (tfvars.size > 0) files.push([weakest, fileOf([...tfvars].map(inputLine).join('\n'))]);
+  const stem = copy.env.replace(/override$/, 'own');
+  if (own.length > 0) files.push([freeFile([stem, `${stem}_only`]), codeOf(own)]);
+  const moved = movedFileOf(copy);
+  if (moved) files.push([freeFile(['moved', 'moved_names']), moved]);
+  files.push(...filesOf(replacements));
+  if (overrides.length > 0) files.push([`${stem}_override.tf`, fileOf(OVERRIDE_HEADING, ...overrides)]);
+  // The weakest of the files that were folded is weaker than all that stay.
+  const weakest = copy.tfvars[0]?.name.replace(/\.json$/, '') ?? 'terraform.tfvars';
+  if (tfvars.size > 0) files.push([weakest, fileOf([...tfvars].map(inputLine).join('\n'))]);
   return files;
 }
 

@@ -43,8 +43,7 @@ function exclusions(unit: Unit, top: string): string | undefined {
     if (isWithin(dir, file)) return dir === unitDir ? relativePath(dir, file) : [];
     return isWithin(top, file) ? relativePath(top, file) : [];
   });
-  const states =
-    state.type === LOCAL && usesWorkspaces(unit.copy) ? Object.values(LOCAL_DEFAULTS) : [];
+  const states = state.type === LOCAL && usesWorkspaces(unit.copy) ? Object.values(LOCAL_DEFAULTS) : [];
   const names = [...(needsGuard(unit) ? [GUARD_FILE] : []), ...built, ...states];
   if (names.length === 0) return undefined;
   return [

@@ -17,7 +17,7 @@ import { inScratchFolder } from '../../support/fs/scratch-folder.ts';
 import { generatedFilesOf } from '../../workdir/generate.ts';
 import { callDefault } from '../model/called-modules.ts';
 import type { Fold } from '../share/set.ts';
-import { PLAIN_WORD } from '../fold/variables.ts';
+import { PLAIN_WORD } from '../fold/variables/variables.ts';
 import { GUARD_FILE } from '../layout/guard.ts';
 import type { Context } from '../model/context.ts';
 import { afterMove, type Changes, type EnvCopy } from '../model/env-copy.ts';

@@ -101,7 +101,11 @@ export async function propose(context: Context, found: Survey, probes?: Probes):
   const changes = layOut(root, originals, folds, placed, new Set(oldStates));
   const uncommitted = await keepGitRules(context, changes, placed, copies, remark);
 
-  remarkOnFolders(root, relocated.filter((set) => !isSharedRoot(set)), remark);
+  remarkOnFolders(
+    root,
+    relocated.filter((set) => !isSharedRoot(set)),
+    remark,
+  );
   remarkOnEnvironment(context.env, originals, remark);
   if (folds.some(({ set }) => set.copies.some(gainsAnIndex))) remark(INDEX_REMARK);
   remarkOnReaders(root, readers, copies, remark);

@@ -50,7 +50,10 @@ function traitsOf(folder: string): Traits {
 }
 
 /** Of the folders that hold code and are no units. */
-export function readTraits(folders: readonly string[], mayBeBroken: (folder: string) => boolean): Map<string, Traits> {
+export function readTraits(
+  folders: readonly string[],
+  mayBeBroken: (folder: string) => boolean,
+): Map<string, Traits> {
   const withCode = folders.filter((each) => moduleFilesIn(each).length > 0 && !isUnit(each));
   return new Map(
     mapOrRefuse(withCode, String, (folder): [string, Traits] => {
@@ -67,7 +70,11 @@ export function readTraits(folders: readonly string[], mayBeBroken: (folder: str
 }
 
 /** The folders in which the engine is run: those that no code calls, and that are no library. */
-export function rootModulesAmong(root: string, traits: ReadonlyMap<string, Traits>, units: readonly string[]): string[] {
+export function rootModulesAmong(
+  root: string,
+  traits: ReadonlyMap<string, Traits>,
+  units: readonly string[],
+): string[] {
   // A unit's files are laid over its module, so a call that starts in one may end in the other.
   const inner = [...traits].flatMap(([folder, { calls }]) =>
     calls.filter((each) => isWithin(folder, each)).map((each) => path.relative(folder, each)),

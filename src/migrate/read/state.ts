@@ -201,4 +201,3 @@ export function holdsState({ type, settings }: State, file: string): boolean {
   const isPlaced = type === LOCAL && (file.startsWith(own) || isWithin(workspaces, file));
   return isPlaced || /\.tfstate(\.|$)/.test(file);
 }
-

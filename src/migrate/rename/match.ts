@@ -12,7 +12,7 @@ import { editableOverrides } from './overrides.ts';
 import { renamed } from './rewrite.ts';
 
 /** One copy's name for a block. */
-interface Member {
+interface NamedBlock {
   readonly copy: EnvCopy;
   readonly address: string;
 }
@@ -72,7 +72,7 @@ function isRenamable(item: Item): boolean {
 }
 
 /** The blocks that are named after an environment, by their address without it. */
-function groupsIn(copies: readonly EnvCopy[]): Map<string, Member[]> {
+function groupsIn(copies: readonly EnvCopy[]): Map<string, NamedBlock[]> {
   const members = copies.flatMap((copy) =>
     [...copy.items.values()].filter(isRenamable).map(({ address }) => ({ copy, address })),
   );
@@ -83,14 +83,14 @@ function groupsIn(copies: readonly EnvCopy[]): Map<string, Member[]> {
   }
   // A copy that was made from dev may still say dev_router.
   const named = members.filter(({ address }) => plain.has(address));
-  const isEverywhere = ({ address }: Member): boolean => copies.every(({ items }) => items.has(address));
+  const isEverywhere = ({ address }: NamedBlock): boolean => copies.every(({ items }) => items.has(address));
   return groupedBy(
     named.filter((member) => !isEverywhere(member)),
     ({ address }) => plain.get(address) ?? address,
   );
 }
 
-function isRead({ copy, address }: Member): boolean {
+function isRead({ copy, address }: NamedBlock): boolean {
   return [...copy.items.values()]
     .filter((item) => !item.address.startsWith('var.'))
     .flatMap(referencesOf)
@@ -128,7 +128,7 @@ function filesNaming({ dir, files }: EnvCopy, address: string): string[] {
     });
 }
 
-function obstacleTo({ copy, address }: Member, overrides: readonly SourceFile[]): string | undefined {
+function obstacleTo({ copy, address }: NamedBlock, overrides: readonly SourceFile[]): string | undefined {
   const isFixed = (name: string): boolean => !overrides.some((each) => path.basename(each.path) === name);
   const file = filesNaming(copy, address).find(isFixed);
   if (file) return `${copy.env}'s ${file} names one, and that file moves unchanged`;

@@ -3,11 +3,12 @@ import { blockOf, type Item, type Piece, typeOf, variablesIn } from '../model/it
 import { allDefined, argumentOf, constantOf, stringIn } from '../model/syntax.ts';
 import { loadedInputs, settingsInFiles } from '../read/tfvars.ts';
 import { shareItems } from './share.ts';
-import { arrivesIntact, foldVariable } from '../fold/declared.ts';
+import { arrivesIntact } from '../fold/types/as-input.ts';
+import { foldVariable } from '../fold/declared.ts';
 import { valueDrift, variableDrift } from '../fold/drift.ts';
 import type { Unit } from '../model/unit.ts';
-import { TypeVisibilities } from '../fold/type-visibility.ts';
-import { isSameInput, Variables } from '../fold/variables.ts';
+import { TypeVisibilities } from '../fold/types/visibility.ts';
+import { isSameInput, Variables } from '../fold/variables/variables.ts';
 
 export interface Fold {
   readonly set: CopySet;

@@ -2,7 +2,7 @@ import { sharedProse, withAllComments } from '../fold/comments.ts';
 import { itemDrift } from '../fold/drift.ts';
 import { foldItem } from '../fold/item.ts';
 import type { Unit } from '../model/unit.ts';
-import type { Variables } from '../fold/variables.ts';
+import type { Variables } from '../fold/variables/variables.ts';
 import type { CopySet, Drift, EnvCopy } from '../model/env-copy.ts';
 import { asWritten, blockOf, fileNameOf, isBackend, type Item, itemsOf, type Piece } from '../model/items.ts';
 import { type Move, movedBlock } from '../model/moves.ts';
@@ -10,8 +10,8 @@ import { argumentOf, bodyStartOf } from '../model/syntax.ts';
 import { ItemGraph } from '../model/graph.ts';
 import { moveOf, needsSwitch, withSwitches } from './rewrite.ts';
 import { Scope } from '../fold/scope.ts';
-import { isDeclaredInAll, planSharing, type Sharing } from './sharing.ts';
-import { Switches } from '../fold/switches.ts';
+import { isDeclaredInAll, planSharing, type SharedItems } from './sharing.ts';
+import { Switches } from '../fold/variables/switches.ts';
 
 interface Shared {
   readonly shared: Piece[];
@@ -38,7 +38,7 @@ export function shareItems(
 ): Shared {
   const graph = new ItemGraph(copies);
   const switches = new Switches(variables, graph);
-  const sharing: Sharing = new Map();
+  const sharing: SharedItems = new Map();
   const scope = new Scope({
     moduleDir,
     variables,
@@ -113,20 +113,20 @@ export function shareItems(
 function foldPiece(
   items: readonly Item[],
   units: readonly Unit[],
-  variables: Scope,
+  scope: Scope,
   drift: Drift[],
   types: Map<string, string | undefined>,
 ): Piece | undefined {
   const [item] = items;
-  const edits = foldItem(items, { units, variables }, drift, types);
+  const edits = foldItem(items, { units, scope }, drift, types);
   if (!item || !edits) return undefined;
   const apart = units.map(({ overrides, inputs }) => {
     const input = item.address.startsWith('var.') ? inputs.get(item.address.slice('var.'.length)) : undefined;
     return [overrides.at(-1), input?.lead, input?.code, input?.trail].join('\n');
   });
   const headings = items.map(({ wrapper }) => wrapper?.heading ?? '');
-  const text = withAllComments(items, edits, variables.envs, apart);
-  return { item, text, file: usualFileOf(items), heading: sharedProse(headings, variables.envs) };
+  const text = withAllComments(items, edits, scope.envs, apart);
+  return { item, text, file: usualFileOf(items), heading: sharedProse(headings, scope.envs) };
 }
 
 function usualFileOf(items: readonly Item[]): string | undefined {

@@ -8,25 +8,25 @@ import type { Scope } from '../fold/scope.ts';
 import { isClosedToSwitches, isSwitchable } from './switchable.ts';
 
 /** By address, the copies that take the item from the module. */
-export type Sharing = Map<string, readonly number[]>;
+export type SharedItems = Map<string, readonly number[]>;
 
 /** Decides which items go in the module, and for which copies. It fills `sharing` last, as `scope` consults it. */
 export function planSharing(
-  sharing: Sharing,
+  sharing: SharedItems,
   graph: ItemGraph,
   units: readonly Unit[],
   scope: Scope,
   moduleDir: string,
 ): void {
   const isClosed = graph.copies.some(isClosedToSwitches);
-  const planned: Sharing = new Map();
+  const planned: SharedItems = new Map();
   for (const address of graph.addresses) {
     if (isBackend(address)) continue;
     const holders = graph.holdersOf(address);
     const folds = (some: readonly number[]): boolean =>
       canFold(graph.itemsAt(address, some), {
         units: some.flatMap((at) => units[at] ?? []),
-        variables: scope.among(some),
+        scope: scope.among(some),
       });
     if (!graph.isInAll(address)) {
       if (isClosed || holders.length < 2 || !isSwitchable(address, graph, moduleDir)) continue;
@@ -47,7 +47,7 @@ export function planSharing(
 }
 
 /** Whether a reference to it is valid in every environment. Another version of a call may have other outputs. */
-export function isDeclaredInAll(address: string, sharing: Sharing, graph: ItemGraph): boolean {
+export function isDeclaredInAll(address: string, sharing: SharedItems, graph: ItemGraph): boolean {
   if (!graph.isRepeatedAlike(address)) return false;
   const origins = graph
     .itemsAt(address)
@@ -57,7 +57,7 @@ export function isDeclaredInAll(address: string, sharing: Sharing, graph: ItemGr
 }
 
 /** The engine checks the references of a block that is off, too. */
-function dropOne(sharing: Sharing, graph: ItemGraph): boolean {
+function dropOne(sharing: SharedItems, graph: ItemGraph): boolean {
   for (const [address, sharers] of sharing) {
     if (graph.isInAll(address)) continue;
     // What only some of them refer to is checked where it is folded, or goes in their overrides.

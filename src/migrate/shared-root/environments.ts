@@ -14,7 +14,7 @@ import type { RootModule } from './read.ts';
 import { backendFilesIn, varFilesIn } from '../find/settings-files.ts';
 
 /** How the engine was run for one environment. Paths start in the root module. */
-export interface Invocation {
+export interface EnvArguments {
   readonly env: string;
   readonly varFiles: readonly string[];
   readonly backendConfig: readonly string[];
@@ -63,7 +63,7 @@ export function environmentsOf(
   { dir, shown, names }: RootModule,
   request: Request,
   remark: (message: string) => void,
-): Invocation[] {
+): EnvArguments[] {
   const { known, areUsed, hasBackend } = workspacesOf(dir);
   const { pairs, pattern } = givenWorkspaces(request.workspace ?? []);
   const vars = varFilesIn(dir, names, request.varFile);

@@ -7,7 +7,7 @@ import { isCode, isOverride, parseModuleSource } from '../../module/files.ts';
 import { backendIn } from '../../module/module.ts';
 import { isFile, readSource, realPath } from '../../support/fs/files.ts';
 import { isWithin, relativePath } from '../../support/fs/paths.ts';
-import { arrivesIntact } from '../fold/declared.ts';
+import { arrivesIntact } from '../fold/types/as-input.ts';
 import type { Context, Request } from '../model/context.ts';
 import type { CopySet, EnvCopy, Remark, VarsFile } from '../model/env-copy.ts';
 import { blockOf, type Items, itemsOf, typeOf } from '../model/items.ts';
@@ -15,7 +15,7 @@ import { groupedBy, withUnixLines } from '../model/syntax.ts';
 import { privateAmong } from '../read/git.ts';
 import { identityOf, readState, refuseIfLocked, wasInitialisedOtherwise } from '../read/state.ts';
 import { inputsIn, readTfvars } from '../read/tfvars.ts';
-import { environmentsOf, type Invocation } from './environments.ts';
+import { environmentsOf, type EnvArguments } from './environments.ts';
 
 export interface RootModule {
   readonly dir: string;
@@ -39,10 +39,10 @@ export async function readSharedRoot(
   remark: Remark,
 ): Promise<CopySet | undefined> {
   const { dir, shown, names, name, home, isLinked } = module;
-  const invocations = environmentsOf(module, request, remark);
-  if (invocations.length === 0) return undefined;
+  const environments = environmentsOf(module, request, remark);
+  if (environments.length === 0) return undefined;
   const at = (file: string): string => path.resolve(dir, file);
-  const given = invocations.flatMap(({ varFiles, backendConfig }) => [...varFiles, ...backendConfig]);
+  const given = environments.flatMap(({ varFiles, backendConfig }) => [...varFiles, ...backendConfig]);
   const own = names.filter((each) => !each.includes('/'));
   const privateFiles = await privateAmong(context, [...own, ...given].map(at));
   const isPrivate = (file: string): boolean => privateFiles.has(file);
@@ -58,7 +58,7 @@ export async function readSharedRoot(
   const targets = given.map(at).filter(isFile).map(realPath);
   const isOwn = (file: string): boolean => targets.filter((each) => each === realPath(file)).length === 1;
 
-  const copyFor = ({ env, varFiles, backendConfig, workspace }: Invocation): EnvCopy => {
+  const copyFor = ({ env, varFiles, backendConfig, workspace }: EnvArguments): EnvCopy => {
     const absent = varFiles.map(at).find((file) => !isFile(file));
     if (absent) refuse(`There is no file at ${absent}`, 'Check --var-file.');
     const files = varFiles.map(at).map((file) => ({
@@ -93,7 +93,7 @@ export async function readSharedRoot(
       reach: [],
     };
   };
-  const copies = invocations.map(copyFor);
+  const copies = environments.map(copyFor);
   refuseDoubtfulStates(module, copies);
   return { name, moduleDir: dir, copies };
 }

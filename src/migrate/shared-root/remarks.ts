@@ -4,11 +4,7 @@ import type { CopySet, Remark } from '../model/env-copy.ts';
 import { stringIn } from '../model/syntax.ts';
 
 /** Shows the pairing that was assumed, which no plan can prove: a wrong one plans the same before and after. */
-export function remarkOnSharedRoot(
-  root: string,
-  { moduleDir, copies }: CopySet,
-  remark: Remark,
-): void {
+export function remarkOnSharedRoot(root: string, { moduleDir, copies }: CopySet, remark: Remark): void {
   const lines = copies.map(({ env: name, dir, unitDir, varFiles, state }) => {
     const words = [
       ...state.partial.map((entry) => `-backend-config=${entry}`),

@@ -54,8 +54,7 @@ export async function withSharedRoots(
     const isTaken = (each: string): boolean => sets.some((set) => set.name === each);
     const name = freeName([own, ...(folder.includes('/') ? [folder.replaceAll('/', '-')] : [])], isTaken);
     const hasUnit = (env: string): boolean => existsSync(path.join(home, env, name, 'terragrunt.hcl'));
-    if ((choices && !chosen) || !isWanted(dir) || isForError(reason))
-      leftOut.push({ dir, reason });
+    if ((choices && !chosen) || !isWanted(dir) || isForError(reason)) leftOut.push({ dir, reason });
     else if (namesIn(home).some(hasUnit))
       leftOut.push({ dir, reason: `${relativePath(root, home)} has units named ${name} already` });
     else {
@@ -90,7 +89,9 @@ function refusalsOfNamed(root: string, request: Request, leftOut: readonly LeftO
   const fix =
     'Name two or more folders that are copies of each other, or one whose environments are tfvars files or --workspace names.';
   return leftOut
-    .filter(({ dir, reason }) => dir !== root && named.includes(dir) && !isExcluded(dir) && !isForError(reason))
+    .filter(
+      ({ dir, reason }) => dir !== root && named.includes(dir) && !isExcluded(dir) && !isForError(reason),
+    )
     .map(({ dir }) => ({
       dir,
       problem: { summary: `Found no copy of ${relativePath(root, dir)} among the folders named`, fix },

@@ -8,7 +8,7 @@ import { isCode } from '../../module/files.ts';
 import type { Environment } from '../../support/environment.ts';
 import { textOf } from '../../support/source.ts';
 import { LOCK_FILE } from '../../workdir/init-record.ts';
-import { TypeVisibilities } from '../fold/type-visibility.ts';
+import { TypeVisibilities } from '../fold/types/visibility.ts';
 import type { CopySet, EnvCopy, Remark, State } from '../model/env-copy.ts';
 import { asWritten, filesOf, type Item, itemsOf } from '../model/items.ts';
 import { fileOf, freeName, groupedBy, stringIn } from '../model/syntax.ts';
@@ -100,8 +100,7 @@ function obstacleIn(
       return `we cannot choose new addresses in a ${state.type} backend`;
     if (state.secret?.names.includes(backendType(state.type).locationKeys?.at(-1) ?? ''))
       return 'its state is named in a private file';
-    if (state.workspace ?? holdsWorkspaces(files))
-      return 'it uses workspaces';
+    if (state.workspace ?? holdsWorkspaces(files)) return 'it uses workspaces';
     // The engine pushes the parts of a remote state, but a local one's are written as they are, in the clear.
     if (items.has('terraform.encryption') || (env.TF_ENCRYPTION && state.type === LOCAL))
       return 'its state is encrypted';

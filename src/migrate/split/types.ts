@@ -1,4 +1,4 @@
-import type { TypeVisibility } from '../fold/type-visibility.ts';
+import type { TypeVisibility } from '../fold/types/visibility.ts';
 import { allEqual, keyCode, objectCode } from '../model/syntax.ts';
 import { hclString } from '../../hcl/syntax/write.ts';
 

@@ -13,32 +13,32 @@ import {
   keyCode,
   stringIn,
 } from '../model/syntax.ts';
-import { leavesOf, type Piece } from './pieces.ts';
+import { leavesOf, type ConfigPiece } from './pieces.ts';
 import { ORDERED_BLOCKS } from './render.ts';
 import { editsToMove } from './rewrite.ts';
 
-export interface Copy {
+export interface UnitCopy {
   readonly file: string;
   /** The part of its path that tells it from the others. */
   readonly env: string;
   readonly body: Body;
-  readonly pieces: readonly Piece[];
+  readonly pieces: readonly ConfigPiece[];
   /** The addresses of the blocks in the files that it includes. */
   readonly inherited: ReadonlySet<string>;
 }
 
 /** A piece as one unit has it. */
 export interface Occurrence {
-  readonly copy: Copy;
-  readonly piece: Piece;
+  readonly copy: UnitCopy;
+  readonly piece: ConfigPiece;
   readonly edits: readonly Edit[];
 }
 
-export interface Choice {
+export interface SharedPieces {
   /** By address: the pieces that the shared file holds, with the units that take each from there. */
   readonly shared: Map<string, Occurrence[]>;
   /** Shared locals that a unit's own code still reads, so that it keeps them too. */
-  readonly kept: Set<Piece>;
+  readonly kept: Set<ConfigPiece>;
   /** By address: why a piece that is alike in all the units stays in them. */
   readonly staying: Map<string, string>;
   /** The locals that now come from the name of a folder. */
@@ -54,13 +54,13 @@ const UNITS_FOR_A_DEFAULT = 3;
 const isLocal = (address: string): boolean => address.startsWith('locals.');
 
 /** `locals.` stands for all of them. */
-const localsReadBy = ({ expressions }: Piece): string[] =>
+const localsReadBy = ({ expressions }: ConfigPiece): string[] =>
   expressions
     .flatMap(references)
     .flatMap(({ root, path: [name = ''] }) => (root === 'local' ? `locals.${name}` : []));
 
-export function choose(copies: readonly Copy[], movesPaths: boolean): Choice {
-  const choice: Choice = { shared: new Map(), kept: new Set(), staying: new Map(), derived: [] };
+export function choose(copies: readonly UnitCopy[], movesPaths: boolean): SharedPieces {
+  const choice: SharedPieces = { shared: new Map(), kept: new Set(), staying: new Map(), derived: [] };
   const { shared, staying } = choice;
   const all = copies.flatMap((copy) => leavesOf(copy.pieces).map((piece) => ({ copy, piece, edits: [] })));
   for (const [address, found] of groupedBy(all, ({ piece }) => piece.address)) {
@@ -134,7 +134,7 @@ function namedAfterFolder(found: readonly Occurrence[]): Occurrence[] | undefine
 }
 
 /** Leaves in the units what needs, or must come after, a piece that stays there. Says whether there was any. */
-function dropBlocked({ shared, staying }: Choice, copies: readonly Copy[]): boolean {
+function dropBlocked({ shared, staying }: SharedPieces, copies: readonly UnitCopy[]): boolean {
   const { size } = shared;
   for (const [address, [first]] of shared) {
     if (!first) continue;
@@ -165,8 +165,8 @@ function dropBlocked({ shared, staying }: Choice, copies: readonly Copy[]): bool
 }
 
 /** Locals do not pass through an include, so each goes to every file that reads it. */
-function placeLocals({ shared, kept, derived }: Choice, copies: readonly Copy[]): void {
-  const withTheirLocals = (pieces: readonly Piece[], copy: Copy): Set<Piece> => {
+function placeLocals({ shared, kept, derived }: SharedPieces, copies: readonly UnitCopy[]): void {
+  const withTheirLocals = (pieces: readonly ConfigPiece[], copy: UnitCopy): Set<ConfigPiece> => {
     const locals = leavesOf(copy.pieces).filter(({ address }) => isLocal(address));
     const reached = new Set(pieces);
     for (const piece of reached)
@@ -176,7 +176,7 @@ function placeLocals({ shared, kept, derived }: Choice, copies: readonly Copy[])
   };
   const moving = new Set([...shared.values()].flat().map(({ piece }) => piece));
   const needed = new Set<string>();
-  const ownCode = new Set<Piece>();
+  const ownCode = new Set<ConfigPiece>();
   for (const copy of copies) {
     const leaves = leavesOf(copy.pieces);
     const own = withTheirLocals(

@@ -5,12 +5,12 @@ import { namesIn, readSource } from '../../support/fs/files.ts';
 import { parseHcl } from '../../hcl/syntax/parser.ts';
 import { ancestorsOf, isWithin, relativePath } from '../../support/fs/paths.ts';
 import { allEqual, argumentOf, canonical } from '../model/syntax.ts';
-import type { Unit, UnitSet } from './find.ts';
+import type { FoundUnit, UnitSet } from './find.ts';
 
 export const FOLDER = '_envcommon';
 
 /** Why a unit needs no shared file: it has one, or it has the layout that a migration gives to root modules. */
-export function whyDone(root: string, unit: Unit, { units }: UnitSet): string | undefined {
+export function whyDone(root: string, unit: FoundUnit, { units }: UnitSet): string | undefined {
   const { file, dir } = unit.config;
   const shared = file.includes().find((each) => path.basename(path.dirname(each.file.path)) === FOLDER);
   if (shared) return `${relativePath(root, shared.file.path)} is included already`;

@@ -13,22 +13,22 @@ import type { Context } from '../model/context.ts';
 import { REGION } from '../model/meanings.ts';
 import { argumentOf, groupedBy, stringIn } from '../model/syntax.ts';
 import { privateAmong } from '../read/git.ts';
-import { FAILS, loaderWith, type Meaning, openUnit, rendered } from './render.ts';
+import { FAILS, loaderWith, type Digests, openUnit, rendered } from './render.ts';
 
-export interface Unit {
+export interface FoundUnit {
   readonly file: string;
   readonly config: UnitConfig;
-  readonly rendered: Meaning;
+  readonly rendered: Digests;
 }
 
 export interface UnitSet {
   readonly name: string;
-  readonly units: readonly Unit[];
+  readonly units: readonly FoundUnit[];
 }
 
 interface Found {
   /** Every unit below the working folder, in a set or not. */
-  readonly all: readonly Unit[];
+  readonly all: readonly FoundUnit[];
   readonly sets: readonly UnitSet[];
   /** By file: why a copy is not touched. */
   readonly leftOut: ReadonlyMap<string, string>;
@@ -52,7 +52,7 @@ export async function findSets(context: Context, isWanted: (dir: string) => bool
   const { root } = context;
   const files = configsBelow(root);
   const loader = loaderWith(context);
-  const all: Unit[] = [];
+  const all: FoundUnit[] = [];
   const ofStacks: string[] = [];
   for (const file of files) {
     if (path.basename(file) === STACK_NAME) ofStacks.push(...(await foldersOfStack(loader, file)));
@@ -78,7 +78,7 @@ export async function findSets(context: Context, isWanted: (dir: string) => bool
   const leftOut = new Map<string, string>();
   const sets: UnitSet[] = [];
   for (const [name, units] of named) {
-    const modules = new Map<Unit, string>();
+    const modules = new Map<FoundUnit, string>();
     for (const unit of units) {
       const reader = readers.get(unit.file);
       const why = reader
@@ -107,7 +107,7 @@ async function moduleOf(config: UnitConfig): Promise<string> {
   return /^[./]/.test(address) ? path.resolve(config.dir, address) : address;
 }
 
-function obstacleIn({ file, config, rendered }: Unit): string | undefined {
+function obstacleIn({ file, config, rendered }: FoundUnit): string | undefined {
   if (file.endsWith('.json')) return 'it is JSON';
   if (realPath(file) !== file) return 'it is a link';
   if (isFile(path.join(config.dir, AUTOINCLUDE_NAME))) return `it has a ${AUTOINCLUDE_NAME}`;

@@ -13,7 +13,7 @@ import { sha256 } from '../../support/digest.ts';
 import { remember } from '../../support/memo.ts';
 import { argumentOf, keysOf, stringIn } from '../model/syntax.ts';
 import { callsIn, FILE_FUNCTION, INCLUDE_FUNCTION, isAbsolutePath } from './calls.ts';
-import { digestOf, type Meaning, ORDERED_BLOCKS } from './render.ts';
+import { digestOf, type Digests, ORDERED_BLOCKS } from './render.ts';
 
 const PLACE_FUNCTION = /^(get_terragrunt_dir|find_in_parent_folders)$/;
 
@@ -116,9 +116,9 @@ function isExpression(node: object): node is Expression {
 }
 
 /** The formula of each setting that the unit's file holds, or takes from `shared`. */
-export function formulasOf(unit: UnitConfig, shared?: string): Promise<Meaning> {
+export function formulasOf(unit: UnitConfig, shared?: string): Promise<Digests> {
   return unit.resolve(() => {
-    const found: Meaning = new Map();
+    const found: Digests = new Map();
     const includes = unit.file.includes();
     const others = includes.filter(({ file }) => file.path !== shared);
     found.set('include', JSON.stringify(others.map((each) => [each.file.path, each.strategy, each.exposed])));
@@ -128,7 +128,7 @@ export function formulasOf(unit: UnitConfig, shared?: string): Promise<Meaning> 
   });
 }
 
-function addBody(found: Meaning, formulas: Formulas, { attributes, blocks }: Body, prefix: string): void {
+function addBody(found: Digests, formulas: Formulas, { attributes, blocks }: Body, prefix: string): void {
   for (const { name, expression } of attributes.values()) {
     const entries = prefix + name === 'inputs' ? keysOf(expression) : undefined;
     if (!entries) found.set(prefix + name, formulas.of(expression));

@@ -4,7 +4,7 @@ import type { SourceRange } from '../../support/source.ts';
 import { keysOf } from '../model/syntax.ts';
 
 /** An attribute, a block or an input: the smallest thing that moves. */
-export interface Piece {
+export interface ConfigPiece {
   /** Such as `inputs.cidr` or `dependency.vpc`. */
   readonly address: string;
   /** The attribute's name or the block's type. */
@@ -15,10 +15,10 @@ export interface Piece {
   /** With the comments above it and beside it. */
   readonly extent: SourceRange;
   /** For `locals`, `terraform` and `inputs`, whose parts move one by one. */
-  readonly parts?: readonly Piece[];
+  readonly parts?: readonly ConfigPiece[];
 }
 
-type Bare = Omit<Piece, 'extent'>;
+type Bare = Omit<ConfigPiece, 'extent'>;
 
 const REST_OF_LINE = /[ \t]*,?(?:[ \t]*\/\*.*?\*\/)*[ \t]*(?:(?:#|\/\/).*)?\n?/y;
 
@@ -28,7 +28,7 @@ function endOfLine(text: string, at: number): number {
   return at + (REST_OF_LINE.exec(text)?.[0].length ?? 0);
 }
 
-function withExtents(pieces: readonly Bare[], start: number): Piece[] {
+function withExtents(pieces: readonly Bare[], start: number): ConfigPiece[] {
   return pieces
     .toSorted((a, b) => a.code.start - b.code.start)
     .map((piece) => {
@@ -42,7 +42,7 @@ function withExtents(pieces: readonly Bare[], start: number): Piece[] {
 const afterBrace = ({ text }: SourceRange['file'], from: number): number =>
   endOfLine(text, text.indexOf('{', from) + 1);
 
-function inputsIn(object: Expression): Piece[] | undefined {
+function inputsIn(object: Expression): ConfigPiece[] | undefined {
   if (object.kind !== 'object' || !keysOf(object)) return undefined;
   const inputs = object.items.map(({ key, value }) => {
     const type = key.kind === 'string' ? key.value : '';
@@ -76,7 +76,7 @@ function itemsOf({ attributes, blocks }: Body, prefix: string): Bare[] {
 }
 
 /** The top level of a config. Comments at its head, up to a blank line, speak of the file and belong to no piece. */
-export function piecesOf(body: Body): Piece[] {
+export function piecesOf(body: Body): ConfigPiece[] {
   const items = itemsOf(body, '');
   const head = body.range.file.text.slice(0, Math.min(...items.map(({ code }) => code.start)));
   const blank = head.lastIndexOf('\n\n');
@@ -84,4 +84,5 @@ export function piecesOf(body: Body): Piece[] {
   return withExtents(items, blank < 0 || isInComment ? 0 : blank + 1);
 }
 
-export const leavesOf = (pieces: readonly Piece[]): Piece[] => pieces.flatMap((each) => each.parts ?? each);
+export const leavesOf = (pieces: readonly ConfigPiece[]): ConfigPiece[] =>
+  pieces.flatMap((each) => each.parts ?? each);

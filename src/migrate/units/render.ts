@@ -17,7 +17,7 @@ import { UNREPEATABLE_FUNCTION } from './calls.ts';
 export const ORDERED_BLOCKS = ['extra_arguments', 'before_hook', 'after_hook', 'error_hook'];
 
 /** What a config means, by the address of each setting. */
-export type Meaning = Map<string, string>;
+export type Digests = Map<string, string>;
 
 export const FAILS = 'fails';
 
@@ -65,9 +65,9 @@ export function digestOf(value: Value): string {
 }
 
 /** The merged config, as `render` has it, and the order of its hooks and arguments. */
-export function rendered(unit: UnitConfig): Promise<Meaning> {
+export function rendered(unit: UnitConfig): Promise<Digests> {
   const reading = unit.resolve((settings) => {
-    const found: Meaning = new Map();
+    const found: Digests = new Map();
     for (const { locals } of unit.file.files())
       for (const name of locals.keys())
         if (!ifValid(() => locals.get(name))) found.set(`local.${name}`, FAILS);
@@ -90,5 +90,5 @@ export function rendered(unit: UnitConfig): Promise<Meaning> {
   return orElse(new Map([['the file', FAILS]]), reading);
 }
 
-export const differences = (before: Meaning, after: Meaning): string[] =>
+export const differences = (before: Digests, after: Digests): string[] =>
   [...new Set([...before.keys(), ...after.keys()])].filter((key) => before.get(key) !== after.get(key));

@@ -5,7 +5,7 @@ import { hclString } from '../../hcl/syntax/write.ts';
 import { textOf } from '../../support/source.ts';
 import { argumentOf, type Edit, splice, wholeOf } from '../model/syntax.ts';
 import { callsIn, FILE_FUNCTION, INCLUDE_FUNCTION, isAbsolutePath, UNREPEATABLE_FUNCTION } from './calls.ts';
-import type { Piece } from './pieces.ts';
+import type { ConfigPiece } from './pieces.ts';
 
 export const includesIn = ({ blocks }: Body): Body['blocks'] =>
   blocks.filter(({ type }) => type === 'include');
@@ -33,7 +33,11 @@ export function withNamedInclude(body: Body): Body {
 }
 
 /** What keeps a piece's value in another file. Undefined where nothing does. */
-export function editsToMove({ expressions }: Piece, body: Body, movesPaths: boolean): Edit[] | undefined {
+export function editsToMove(
+  { expressions }: ConfigPiece,
+  body: Body,
+  movesPaths: boolean,
+): Edit[] | undefined {
   const edits: Edit[] = [];
   for (const call of callsIn(expressions)) {
     const isUncached = call.args.some(

@@ -10,8 +10,8 @@ import type { Choices } from '../model/choices.ts';
 import type { Context, Request } from '../model/context.ts';
 import { freeName, groupedBy, withUnixLines } from '../model/syntax.ts';
 import { askGit } from '../read/git.ts';
-import { type Choice, choose, type Copy } from './choose.ts';
-import { findSets, type Unit, type UnitSet } from './find.ts';
+import { type SharedPieces, choose, type UnitCopy } from './choose.ts';
+import { findSets, type FoundUnit, type UnitSet } from './find.ts';
 import { FOLDER, whyDone } from './done.ts';
 import { formulasOf } from './formulas.ts';
 import { piecesOf } from './pieces.ts';
@@ -21,7 +21,7 @@ import { sharedText, unitText } from './texts.ts';
 
 export interface SharedSet extends UnitSet {
   readonly file: string;
-  readonly choice: Choice;
+  readonly choice: SharedPieces;
   /** The shared file and each unit's. */
   readonly texts: ReadonlyMap<string, string>;
 }
@@ -30,11 +30,11 @@ export interface Sharing {
   readonly sets: readonly SharedSet[];
   readonly leftOut: readonly { readonly files: readonly string[]; readonly why: string }[];
   /** Of every unit below the working folder. */
-  readonly configs: readonly Unit['config'][];
+  readonly configs: readonly FoundUnit['config'][];
 }
 
 export const linesIn = (text: string): number => text.trimEnd().split('\n').length;
-export const originalOf = ({ config }: Unit): string => config.file.body.range.file.text;
+export const originalOf = ({ config }: FoundUnit): string => config.file.body.range.file.text;
 
 /** Works out and proves, in memory, what copied `terragrunt.hcl` files can take from one included file. */
 export async function shareUnits(context: Context, request: Request, choices?: Choices): Promise<Sharing> {
@@ -63,7 +63,7 @@ export async function shareUnits(context: Context, request: Request, choices?: C
 async function share(
   context: Context,
   set: UnitSet,
-  all: readonly Unit[],
+  all: readonly FoundUnit[],
   earlier: readonly SharedSet[],
 ): Promise<SharedSet | string> {
   const file = placeFor(context.root, set, earlier);
@@ -104,7 +104,7 @@ function placeFor(root: string, { name, units }: UnitSet, earlier: readonly Shar
 
 function draftOf(set: UnitSet, file: string, movesPaths: boolean): SharedSet {
   const folders = set.units.map(({ config }) => config.dir.split(path.sep));
-  const copies = set.units.map((unit, at): Copy => {
+  const copies = set.units.map((unit, at): UnitCopy => {
     const source = withUnixLines({ path: unit.file, text: originalOf(unit).replace(/^\uFEFF/, '') });
     const body = withNamedInclude(parseHcl(source));
     const own = folders[at]?.filter((name) => !folders.every((other) => other.includes(name))) ?? [];
@@ -131,12 +131,12 @@ function draftOf(set: UnitSet, file: string, movesPaths: boolean): SharedSet {
 export async function disprove(
   context: Context,
   draft: SharedSet,
-  all: readonly Unit[],
+  all: readonly FoundUnit[],
   earlier: readonly SharedSet[],
 ): Promise<string | undefined> {
   const loader = loaderWith(context, new Map([...earlier, draft].flatMap(({ texts }) => [...texts])));
   // Another unit notices only if it looks for the new file, or lists the files around it.
-  const mayNotice = ({ config }: Unit): boolean =>
+  const mayNotice = ({ config }: FoundUnit): boolean =>
     config.globsRead.length > 0 || config.filesRead.has(draft.file);
   for (const unit of new Set([...draft.units, ...all.filter(mayNotice)])) {
     const after = openUnit(loader, unit.file);

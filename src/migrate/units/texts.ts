@@ -1,15 +1,15 @@
 import { hclString } from '../../hcl/syntax/write.ts';
 import { textOf } from '../../support/source.ts';
 import { commentsIn, type Edit, fileOf, freeName, splice, wholeOf } from '../model/syntax.ts';
-import type { Choice, Copy, Occurrence } from './choose.ts';
-import type { Piece } from './pieces.ts';
+import type { SharedPieces, UnitCopy, Occurrence } from './choose.ts';
+import type { ConfigPiece } from './pieces.ts';
 import { includesIn } from './rewrite.ts';
 
-const aboveOf = ({ extent, code }: Piece): string => textOf({ ...extent, end: code.start });
-const besideOf = ({ extent, code }: Piece): string => textOf({ ...extent, start: code.end });
+const aboveOf = ({ extent, code }: ConfigPiece): string => textOf({ ...extent, end: code.start });
+const besideOf = ({ extent, code }: ConfigPiece): string => textOf({ ...extent, start: code.end });
 
 /** Each comment once, on lines of its own. One that only some units have says which. */
-function commentLines(found: readonly Occurrence[], commentsOf: (piece: Piece) => string[]): string {
+function commentLines(found: readonly Occurrence[], commentsOf: (piece: ConfigPiece) => string[]): string {
   const lists = found.map(({ piece }) => commentsOf(piece));
   const [first = [], ...others] = lists;
   const later = new Set(others.flat().filter((comment) => !first.includes(comment)));
@@ -22,8 +22,8 @@ function commentLines(found: readonly Occurrence[], commentsOf: (piece: Piece) =
 }
 
 function pieceText(found: readonly Occurrence[]): string {
-  const inner = ({ code }: Piece): string[] => commentsIn(textOf(code));
-  const beside = (piece: Piece): string[] => commentsIn(besideOf(piece));
+  const inner = ({ code }: ConfigPiece): string[] => commentsIn(textOf(code));
+  const beside = (piece: ConfigPiece): string[] => commentsIn(besideOf(piece));
   const [model] = found.toSorted((a, b) => inner(a.piece).length - inner(b.piece).length);
   if (!model) return '';
   const common = beside(model.piece).filter((each) =>
@@ -39,8 +39,8 @@ function pieceText(found: readonly Occurrence[]): string {
 }
 
 /** The shared file, in the order of the first unit. */
-export function sharedText(copies: readonly Copy[], { shared }: Choice, name: string): string {
-  const textAt = ({ address }: Piece): string => pieceText(shared.get(address) ?? []);
+export function sharedText(copies: readonly UnitCopy[], { shared }: SharedPieces, name: string): string {
+  const textAt = ({ address }: ConfigPiece): string => pieceText(shared.get(address) ?? []);
   const sections = (copies[0]?.pieces ?? []).map((top) => {
     if (!top.parts) return textAt(top);
     const inside = top.parts.map(textAt).filter(Boolean).join('\n').trim();
@@ -57,10 +57,14 @@ export function sharedText(copies: readonly Copy[], { shared }: Choice, name: st
 }
 
 /** The unit without what it now takes from the shared file. That is its last include, and so beats the others. */
-export function unitText({ body, pieces }: Copy, { shared, kept }: Choice, location: string): string {
+export function unitText(
+  { body, pieces }: UnitCopy,
+  { shared, kept }: SharedPieces,
+  location: string,
+): string {
   const moved = new Set([...shared.values()].flat().map(({ piece }) => piece));
-  const leaves = (piece: Piece): boolean => moved.has(piece) && !kept.has(piece);
-  const removal = ({ extent }: Piece): Edit => ({ ...extent, text: '' });
+  const leaves = (piece: ConfigPiece): boolean => moved.has(piece) && !kept.has(piece);
+  const removal = ({ extent }: ConfigPiece): Edit => ({ ...extent, text: '' });
   const edits = pieces.flatMap((top): Edit[] => {
     if (!top.parts) return leaves(top) ? [removal(top)] : [];
     const removals = top.parts.filter(leaves).map(removal);

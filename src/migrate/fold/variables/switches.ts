@@ -1,11 +1,11 @@
-import { boolValue } from '../../hcl/values/value.ts';
-import { abridge } from '../../report/text.ts';
-import { remember } from '../../support/memo.ts';
+import { boolValue } from '../../../hcl/values/value.ts';
+import { abridge } from '../../../report/text.ts';
+import { remember } from '../../../support/memo.ts';
 import type { Variables } from './variables.ts';
-import type { Drift } from '../model/env-copy.ts';
-import { blockOf } from '../model/items.ts';
-import { argumentOf, groupedBy, underscored } from '../model/syntax.ts';
-import type { ItemGraph } from '../model/graph.ts';
+import type { Drift } from '../../model/env-copy.ts';
+import { blockOf } from '../../model/items.ts';
+import { argumentOf, groupedBy, underscored } from '../../model/syntax.ts';
+import type { ItemGraph } from '../../model/graph.ts';
 
 const ANONYMOUS = /^(this|main|default|example|current|\w)$/;
 

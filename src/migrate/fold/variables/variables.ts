@@ -1,16 +1,17 @@
-import { hclString } from '../../hcl/syntax/write.ts';
-import { toJson } from '../../hcl/values/json.ts';
-import { stringValue, type Value } from '../../hcl/values/value.ts';
-import { abridge } from '../../report/text.ts';
-import { remember } from '../../support/memo.ts';
-import type { Input } from '../model/env-copy.ts';
-import { isReservedName } from '../model/items.ts';
-import type { Meaning } from '../model/meanings.ts';
-import { allDefined, allEqual, freeName, stringIn } from '../model/syntax.ts';
+import { hclString } from '../../../hcl/syntax/write.ts';
+import { toJson } from '../../../hcl/values/json.ts';
+import { stringValue } from '../../../hcl/values/value.ts';
+import { abridge } from '../../../report/text.ts';
+import { remember } from '../../../support/memo.ts';
+import type { Input } from '../../model/env-copy.ts';
+import { isReservedName } from '../../model/items.ts';
+import type { Meaning } from '../../model/meanings.ts';
+import { allDefined, allEqual, freeName, stringIn } from '../../model/syntax.ts';
 import { type Claim, namesApart, namesFor } from './names.ts';
 import { areRelated, asksForAnotherPlace, namesThePlace } from './related.ts';
-import type { TypeVisibilities, TypeVisibility } from './type-visibility.ts';
-import { typeFor } from './types.ts';
+import type { TypeVisibilities, TypeVisibility } from '../types/visibility.ts';
+import { travelsAsInput } from '../types/as-input.ts';
+import { typeFor } from '../types/infer.ts';
 
 /** Where a differing value stands. */
 export interface ValuePosition {
@@ -59,14 +60,6 @@ export interface Word {
 export const PLAIN_WORD = /^[\w.-]+$/;
 
 export const wordInput = (word: string): Input => ({ value: stringValue(word), code: `"${word}"` });
-
-/** Whether the value reaches the engine intact as an input, which Terragrunt passes as text. */
-export function travelsAsInput(value: Value): boolean {
-  if (value.kind === 'null') return false;
-  const json = toJson(value);
-  if (json.length > 100_000 || json.includes('\\u0000')) return false;
-  return value.kind === 'string' || !/[$%]\{|\d{16}|\\[bf]/.test(json);
-}
 
 /** The variables that folding adds to a module. */
 export class Variables {

@@ -1,6 +1,6 @@
-import { childrenOf, isSequence, type Value } from '../../hcl/values/value.ts';
-import { allDefined, allEqual, haveSameKeys, keyCode, objectCode } from '../model/syntax.ts';
-import { ofElement, type TypeVisibility } from './type-visibility.ts';
+import { childrenOf, isSequence, type Value } from '../../../hcl/values/value.ts';
+import { allDefined, allEqual, haveSameKeys, keyCode, objectCode } from '../../model/syntax.ts';
+import { ofElement, type TypeVisibility } from './visibility.ts';
 
 /** The type that holds all the values, and changes none in a way that shows. Undefined unless there is one. */
 export function typeFor(values: Value[], visibility: TypeVisibility): string | undefined {

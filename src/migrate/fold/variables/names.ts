@@ -1,5 +1,5 @@
-import type { Expression } from '../../hcl/syntax/ast.ts';
-import { allDefined, allEqual, constantOf, freeName, stringIn } from '../model/syntax.ts';
+import type { Expression } from '../../../hcl/syntax/ast.ts';
+import { allDefined, allEqual, constantOf, freeName, stringIn } from '../../model/syntax.ts';
 
 /** A request for a variable's name. */
 export interface Claim {

@@ -1,11 +1,11 @@
-import type { Block, Expression } from '../../hcl/syntax/ast.ts';
-import { childExpressions, references } from '../../hcl/syntax/walk.ts';
-import { isCode } from '../../module/files.ts';
-import { remember } from '../../support/memo.ts';
-import { textOf } from '../../support/source.ts';
-import { blocksIn, calledFolder } from '../model/called-modules.ts';
-import type { CopySet, EnvCopy } from '../model/env-copy.ts';
-import { attributesOf, blockOf, type Item, typeOf } from '../model/items.ts';
+import type { Block, Expression } from '../../../hcl/syntax/ast.ts';
+import { childExpressions, references } from '../../../hcl/syntax/walk.ts';
+import { isCode } from '../../../module/files.ts';
+import { remember } from '../../../support/memo.ts';
+import { textOf } from '../../../support/source.ts';
+import { blocksIn, calledFolder } from '../../model/called-modules.ts';
+import type { CopySet, EnvCopy } from '../../model/env-copy.ts';
+import { attributesOf, blockOf, type Item, typeOf } from '../../model/items.ts';
 
 /**
  * How much of a value's type its readers can tell. A type such as list(string) turns a tuple into a list, which
