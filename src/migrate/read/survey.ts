@@ -21,7 +21,7 @@ import { privateAmong } from './git.ts';
 import type { LeftOut } from './left-out.ts';
 import { isUnit } from './root-modules.ts';
 import { movedWithUnit, readState, refuseIfLocked } from './state.ts';
-import { readTfvars } from './tfvars.ts';
+import { inputsIn, readTfvars } from './tfvars.ts';
 
 /** The folders as they are. */
 export interface Survey {
@@ -140,6 +140,8 @@ function readCopy(
   const tfvars = readTfvars(dir, others, (file) => isPrivate(file) || varFiles.includes(file));
   const absent = varFiles.find((file) => !existsSync(file));
   if (absent) refuse(`There is no file at ${absent}`, 'Check --var-file.');
+  // Found here, an error in such a file stops only its own set.
+  for (const file of varFiles) inputsIn(readSource(file));
 
   // Hidden files, such as .gitignore and .terraform-version, hold for the folders below them as well.
   const travels = (name: string): boolean => {

@@ -8,7 +8,8 @@ import { textOf } from '../../support/source.ts';
 import type { EnvCopy } from '../model/env-copy.ts';
 import { blockOf } from '../model/items.ts';
 import { argumentOf, constantOf, stringIn } from '../model/syntax.ts';
-import { knownText, namesKnownIn, UNKNOWN } from '../read/known-values.ts';
+import { knownNames, knownText, UNKNOWN } from '../read/known-values.ts';
+import { loadedInputs } from '../read/tfvars.ts';
 
 /** A block that a run of the folder evaluates: its own, or one of a local module that it calls. */
 export interface RunBlock {
@@ -23,7 +24,7 @@ export function blocksRunBy(copy: EnvCopy): RunBlock[] {
   const { dir, items } = copy;
   const at = (home: string): Entries =>
     new Map(Object.entries({ module: home, root: dir, cwd: dir }).map(([k, v]) => [k, stringValue(v)]));
-  const own = new Map([...namesKnownIn(copy), ['path', objectValue(at(dir))]]);
+  const own = new Map([...knownNames(items, loadedInputs(copy)), ['path', objectValue(at(dir))]]);
   const blocks = [...items.values()].flatMap((item): RunBlock[] => {
     const block = blockOf(item);
     return block ? [{ block, home: dir, names: own }] : [];
