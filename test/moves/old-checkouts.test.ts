@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { project, remoteState, stateServer } from '../backends/rig.ts';
+import { httpRoot, project, stateServer } from '../backends/rig.ts';
 import { describeWith } from '../support/index.ts';
 import { idsIn, LOCAL_ROOT, record, resource, unitWith } from './rig.ts';
 
@@ -63,7 +63,7 @@ describeWith(['tofu'], 'a checkout from before the move', () => {
   test('of a resource is refused where only the engine reaches the state, once the move is made', async () => {
     const server = await stateServer();
     const { box, git, commit } = await repository({
-      'root.hcl': remoteState('http', `address = "${server.url}/\${path_relative_to_include()}"`),
+      ...httpRoot(server),
       ...unitWith('db', resource('jobs')),
       ...unitWith('api', ''),
     });

@@ -36,6 +36,13 @@ const UNITS = {
   'nested/m/main.tf': `variable "net" {}\n${each('it', 'toset(lookup(var.net, "subnets", []))')}`,
   ...dependent('keys', 'inputs = { x = UP.id }', COUNTS_X),
   ...blocked('same', '', each('it', 'toset([var.vpc])')),
+  // The value is known, and what it names is not there yet.
+  ...dependent(
+    'named',
+    'inputs = { vpc = UP.name }',
+    `${DATABASE}data "terraform_remote_state" "it" {\nbackend = "local"\nconfig = { path = "\${var.vpc}.json" }\n}`,
+  ),
+  'named/name-1.json': '{ "version": 4, "serial": 1, "lineage": "a", "outputs": {}, "resources": [] }',
   ...blocked('counted', '', 'resource "terraform_data" "it" { count = length(var.vpc) > 0 ? 1 : 0 }'),
   ...dependent(
     'setting',
@@ -96,6 +103,7 @@ describeWith(['tofu'], 'a plan that fails on planned outputs', () => {
       resources: [{ address: 'terraform_data.database', action: 'replace' }],
       inputs: ['vpc'],
     });
+    expect(plans.named.resources).toMatchObject([{ address: 'terraform_data.database', action: 'replace' }]);
     expect(plans.setting.unseen).toBeUndefined();
     expect(plan.stderr).toMatch(/same +replace +terraform_data.database \(forced by triggers_replace/);
     const { stderr } = await box.run(['report', 'merge', 's.json', '--fail-on=destroy']);
