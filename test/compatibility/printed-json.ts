@@ -18,6 +18,9 @@ const STATE = {
     { mode: 'managed', type: 'terraform_data', name: 'it', instances: [{ attributes: { id: 'a' } }] },
   ],
 };
+const LOCK = { ID: 'abc', Who: 'me@host', Operation: 'OperationTypeApply', Created: '2020-01-02T03:04:05Z' };
+const pinned = (module: string, ref: string) =>
+  `terraform { source = "git::https://git.invalid/modules.git//${module}?ref=${ref}" }`;
 
 const TREE = {
   'live/root.hcl': `locals { size = 1 }
@@ -63,6 +66,20 @@ const TREE = {
   'stack/terragrunt.stack.hcl': 'unit "one" {\n  source = "../unit"\n  path = "one"\n}',
   'unit/terragrunt.hcl': 'inputs = { size = 1 }',
   'unit/main.tf': MODULE,
+  'pinned/dev/app/terragrunt.hcl': pinned('app', 'v2.0.0'),
+  'pinned/dev/new/terragrunt.hcl': pinned('new', 'v2.0.0'),
+  'pinned/dev/own/terragrunt.hcl': 'terraform { source = "../../../module" }',
+  'pinned/prod/app/terragrunt.hcl': pinned('app', 'v1.0.0'),
+  'pinned/prod/own/terragrunt.hcl': 'terraform { source = "../../../module" }',
+  'faulty/unset/terragrunt.hcl': 'terraform { source = "../../module" }\ninputs = { sise = 1 }',
+  'faulty/typed/terragrunt.hcl': 'inputs = { size = "large" }',
+  'faulty/typed/main.tf': 'variable "size" { type = number }',
+  'held/locked/terragrunt.hcl': '',
+  'held/locked/main.tf': '',
+  'held/locked/terraform.tfstate': JSON.stringify(STATE),
+  'held/locked/.terraform.tfstate.lock.info': JSON.stringify(LOCK),
+  'held/unread/terragrunt.hcl': 'remote_state { backend = local.missing }',
+  'held/unread/main.tf': '',
   // Keeps of a plan only what Terrafold adds to the engine's JSON.
   'policy.cjs': `const { terrafold } = require(process.argv[2]);
     require('fs').appendFileSync(__dirname + '/facts.jsonl', JSON.stringify({ terrafold }) + '\\n');`,
@@ -134,5 +151,17 @@ export async function printedJsonOf(checkout: string): Promise<Record<string, st
   await print('hcl validate --json --show-config-path', { cwd: 'broken', exitCode: 1 });
   await run('stack run apply', { cwd: 'stack' });
   await print('stack output --json', { cwd: 'stack' });
+  await print('check --format json', { cwd: 'faulty', exitCode: 1 });
+  await print('check --format sarif', { cwd: 'faulty', exitCode: 1 });
+  await print('versions --format json', { cwd: 'pinned' });
+  await print('promote dev prod --format json', { cwd: 'pinned' });
+  await print('resources --format json', { cwd: 'held', exitCode: 1 });
+  await print('backend locks --format json', { cwd: 'held', exitCode: 1 });
+
+  await run('mv net:terraform_data.it app:terraform_data.moved');
+  box.write('live/net/main.tf', 'variable "size" {}\noutput "size" { value = var.size }');
+  box.write('module/moved.tf', 'resource "terraform_data" "moved" {}');
+  await runWithFiles('run-all plan', { more: ['--policy-command', `node ${box.path('policy.cjs')}`] });
+  noteJson('the input of a policy', ...linesOf(box.read('facts.jsonl')));
   return found;
 }

@@ -1,9 +1,10 @@
-// The trees in which a release wrote its stored formats. record.ts keeps what it wrote, in released/stored.json.
-import { createHash } from 'node:crypto';
-import { realpathSync, statSync } from 'node:fs';
+// The trees in which releases wrote their stored formats. What they wrote is restored into the same tree, so add new
+// trees, and leave the files of the old ones as they are.
 import AdmZip from 'adm-zip';
-import which from 'which';
-import type { Files, Sandbox } from '../support/index.ts';
+import { zipOf } from '../support/archives.ts';
+import { cloudStorage } from '../support/cloud-storage.ts';
+import { corporateNetwork, type Files, type Sandbox, serve } from '../support/index.ts';
+import { MOVE_TREES } from './move-trees.ts';
 
 export const PLATFORM = 'linux_amd64';
 export const PROVIDER = `example.com/test/tiny/1.0.0/${PLATFORM}`;
@@ -28,12 +29,43 @@ function tinyProvider() {
   return zip.toBuffer();
 }
 
-interface Tree {
+/** The variables that lead to a registry at corp.test. Each version of its module has a file that names it. */
+export async function registryWith(...versions: string[]) {
+  const answers = {
+    '/.well-known/terraform.json': '{"modules.v1": "/api/"}',
+    '/api/n/m/aws/versions': JSON.stringify({
+      modules: [{ versions: versions.map((version) => ({ version })) }],
+    }),
+  };
+  for (const version of versions) {
+    answers[`/api/n/m/aws/${version}/download`] = `{"location": "/${version}.zip"}`;
+    answers[`/${version}.zip`] = zipOf({ 'main.tf': 'variable "size" {}\n', 'version.txt': version });
+  }
+  const { proxy, ca } = await corporateNetwork(({ url }, response) =>
+    response.writeHead(url in answers ? 200 : 404).end(answers[url]),
+  );
+  return { HTTPS_PROXY: `http://${proxy}`, NODE_EXTRA_CA_CERTS: ca };
+}
+
+/** The variables that lead to an http backend which has no state, and takes none. */
+export async function refusingBackend() {
+  const { url } = await serve(({ method }, response) =>
+    response.writeHead(method === 'GET' ? 404 : 403).end(),
+  );
+  return { TF_HTTP_ADDRESS: url, TF_HTTP_RETRY_MAX: '0' };
+}
+
+const TWO_STAGES =
+  'version: 1\nengine: tofu 1.11.5\nstages:\n  - { name: dev, filters: [./dev/**], approval: false }\n  - { name: prod, filters: [./prod/**] }\n';
+
+export interface Tree {
   readonly files: Files;
-  /** What the release is asked to do. The last may fail. */
-  readonly commands: string[];
+  /** What the release is asked to do, or a step with more to it. A command may fail. */
+  readonly commands: (string | ((box: Sandbox, run: (command: string, env?) => Promise<void>) => unknown))[];
   /** The files to keep, from the folder above the tree. */
   readonly keep: string[];
+  /** Those of placeholders.ts that the files have, besides `<base>`. */
+  readonly placeholders?: string[];
 }
 
 export const TREES = {
@@ -95,14 +127,16 @@ export const TREES = {
     commands: ['init'],
     keep: [
       'repo/.terraform.lock.hcl',
-      'home/.cache/**/.terrafold/*.{json,known}',
+      'home/.cache/**/.terrafold/{*.json,<download>.known}',
       `home/.cache/**/${PROVIDER}/*`,
     ],
+    placeholders: ['<download>'],
   },
   engineVersion: {
     files: { 'terragrunt.hcl': 'terraform_version_constraint = "< 1"', 'main.tf': '' },
     commands: ['init'],
-    keep: ['home/**/engines/*'],
+    keep: ['home/**/engines/<engine>.json'],
+    placeholders: ['<engine>'],
   },
   migration: {
     files: {
@@ -119,31 +153,90 @@ export const TREES = {
       'net/terragrunt.hcl': 'tool { apply = ["true"] }',
       'app/terragrunt.hcl': 'tool { apply = ["true"] }\ndependencies { paths = ["../net"] }',
     },
-    commands: ['ci github --write', 'ci gitlab --write', 'ci atlantis --write'],
+    commands: [(box) => box.commit(), 'ci github --write', 'ci gitlab --write', 'ci atlantis --write'],
     keep: ['repo/.github/**', 'repo/ci/*', 'repo/atlantis.yaml'],
   },
+  stages: {
+    files: {
+      '.terrafold-ci.yml': TWO_STAGES,
+      'dev/app/terragrunt.hcl': 'tool { apply = ["true"] }',
+      'prod/app/terragrunt.hcl': 'tool { apply = ["true"] }',
+    },
+    commands: [(box) => box.commit(), 'ci github --write', 'ci gitlab --write'],
+    keep: ['repo/.terrafold-ci.yml', 'repo/.github/**', 'repo/.gitlab-ci.yml'],
+  },
+  reviewed: {
+    files: {
+      'unit/terragrunt.hcl': 'inputs = { size = get_env("SIZE", "small") }',
+      'unit/main.tf': 'variable "size" {}\nresource "terraform_data" "it" { input = var.size }\n',
+    },
+    commands: ['run-all plan --summary-file plan.json'],
+    keep: ['repo/plan.json'],
+  },
+  proposal: {
+    files: {
+      'dev/main.tf': 'resource "terraform_data" "dev" {\n  input = "small"\n}\n',
+      'prod/main.tf': 'resource "terraform_data" "prod" {\n  input = "large"\n}\n',
+    },
+    commands: ['migrate --name shop --proposal migration.yml'],
+    keep: ['repo/migration.yml'],
+  },
+  renamingMigration: {
+    files: {
+      'dev/main.tf': 'resource "terraform_data" "dev_db" {\n  input = "small"\n}\n',
+      'prod/main.tf': 'resource "terraform_data" "prod_db" {\n  input = "large"\n}\n',
+    },
+    commands: ['migrate --write --no-verify'],
+    keep: ['repo/**'],
+  },
+  registry: {
+    files: {
+      'exact/terragrunt.hcl': 'terraform { source = "tfr://corp.test/n/m/aws?version=1.0.0" }',
+      'newest/terragrunt.hcl': 'terraform { source = "tfr://corp.test/n/m/aws" }',
+    },
+    commands: [
+      async (_, run) => {
+        const env = await registryWith('1.0.0');
+        await run('check --working-dir exact', env);
+        await run('init --working-dir newest', env);
+      },
+    ],
+    keep: ['home/.cache/terrafold/sources/**', 'repo/newest/.terragrunt-cache/*/**'],
+  },
+  unsaved: {
+    files: {
+      'unit/terragrunt.hcl': SOURCE,
+      // A folder in the place of errored.tfstate sends the state to a spare folder.
+      'module/main.tf': `terraform {\nbackend "http" {}\n}
+        resource "terraform_data" "it" {
+          provisioner "local-exec" {
+            command = "cd ../../.. && mkdir errored.tfstate ../held && cp .terragrunt-cache/*.reserve ../held"
+          }
+        }`,
+    },
+    commands: [async (_, run) => run('apply -auto-approve --working-dir unit', await refusingBackend())],
+    keep: ['home/.local/state/terrafold/unsaved/*', 'repo/held/*'],
+    placeholders: ['<unit>'],
+  },
+  remoteLock: {
+    files: {
+      'terragrunt.hcl': 'remote_state {\nbackend = "gcs"\nconfig = { bucket = "b", prefix = "unit" }\n}',
+      'main.tf': 'terraform {\nbackend "gcs" {}\n}',
+    },
+    commands: [
+      async (box, run) => {
+        const gcs = await cloudStorage();
+        gcs.create('b');
+        gcs.put('b', 'unit/default.tfstate', '{"version": 4, "serial": 1, "lineage": "l"}');
+        gcs.intercept = (request) => {
+          if (request === 'DELETE unit/default.tflock')
+            box.write('default.tflock', gcs.get('b', 'unit/default.tflock').text);
+        };
+        await run('backend delete --force', gcs.env);
+      },
+    ],
+    keep: ['repo/default.tflock'],
+    placeholders: ['<space>'],
+  },
+  ...MOVE_TREES,
 } satisfies Record<string, Tree>;
-
-const digest = (text: string) => createHash('sha256').update(text).digest('hex').slice(0, 16);
-
-/**
- * Two files are named after the engine's place on the machine. These are the release's rules for those names, by
- * the placeholder that stands for each in the fixtures. Recording fails unless the release really follows them.
- */
-export function machineNames(box: Sandbox, engine = 'tofu'): Record<string, () => string> {
-  const program = which.sync(engine, { path: box.env.PATH });
-  return {
-    '<engine>': () => {
-      const real = realpathSync(program);
-      const { ino, size, mtimeMs, ctimeMs, mode } = statSync(real);
-      return digest(`${real} ${ino} ${size}:${mtimeMs}:${ctimeMs}:${mode}`);
-    },
-    '<download>': () => {
-      const hashes = box.read('.terraform.lock.hcl').match(/(h1|zh):[^"]+/g);
-      const settings = box.read('../home/.terraformrc');
-      return digest(
-        JSON.stringify(['complete', { release: 'example.com/test/tiny/1.0.0', hashes }, program, settings]),
-      );
-    },
-  };
-}
