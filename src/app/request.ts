@@ -1,7 +1,7 @@
 import type { CredentialOptions } from '../config/credentials/credentials.ts';
 import type { EngineCommand } from '../engine/command/command.ts';
 import type { Shard } from '../graph/shards.ts';
-import type { FailCondition } from '../report/review/formats.ts';
+import type { FailCondition } from '../report/summary/options.ts';
 import type { PlannedOutputsOptions } from '../run/all/planned-outputs.ts';
 import type { ScheduleOptions } from '../run/all/scheduler.ts';
 import type { PlanGate } from '../run/plan/gates.ts';

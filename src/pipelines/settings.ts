@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { isMap, isNode, parseDocument } from 'yaml';
 import { parseFilter } from '../graph/filter/parse.ts';
-import { FAIL_CONDITIONS, type FailCondition } from '../report/review/formats.ts';
+import { FAIL_CONDITIONS, type FailCondition } from '../report/summary/options.ts';
 import { Diagnostic } from '../support/diagnostic.ts';
 import {
   isKeywords,

@@ -5,9 +5,9 @@ import { earlierPlans, planReport, postReport } from '../../pipelines/jobs/repor
 import { removalsSince } from '../../pipelines/jobs/removals.ts';
 import { isReviewed, KEPT_SUMMARY } from '../../pipelines/pipeline.ts';
 import type { Stage } from '../../pipelines/stages.ts';
-import { failOnProblem } from '../../report/review/fail-on.ts';
-import { writeSummaryFiles } from '../../report/review/files.ts';
-import type { FailCondition } from '../../report/review/formats.ts';
+import { failOnProblem } from '../../report/summary/fail-on.ts';
+import { writeSummaryFiles } from '../../report/summary/files.ts';
+import type { FailCondition } from '../../report/summary/options.ts';
 import { save } from '../../report/run/report-file.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
 import type { FrontEnd } from '../front-end.ts';

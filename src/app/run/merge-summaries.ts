@@ -1,10 +1,10 @@
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
-import { writeSummaryFiles } from '../../report/review/files.ts';
-import { summaryFormatOf } from '../../report/review/formats.ts';
-import { mergeSummaries } from '../../report/review/merge.ts';
-import { readSummaries } from '../../report/review/read.ts';
-import type { Summary } from '../../report/review/summary.ts';
+import { writeSummaryFiles } from '../../report/summary/files.ts';
+import { summaryFormatOf } from '../../report/summary/options.ts';
+import { mergeSummaries } from '../../report/summary/merge.ts';
+import { readSummaries } from '../../report/summary/read.ts';
+import type { Summary } from '../../report/summary/summary.ts';
 import { isDirectory, isFile } from '../../support/fs/files.ts';
 import type { FrontEnd } from '../front-end.ts';
 

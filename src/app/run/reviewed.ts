@@ -1,7 +1,7 @@
 import path from 'node:path';
-import { failOnProblem } from '../../report/review/fail-on.ts';
-import { readSummaries } from '../../report/review/read.ts';
-import type { Summary, UnitSummary } from '../../report/review/summary.ts';
+import { failOnProblem } from '../../report/summary/fail-on.ts';
+import { readSummaries } from '../../report/summary/read.ts';
+import type { Summary, UnitSummary } from '../../report/summary/summary.ts';
 import { describeBreak } from '../../run/events/unit-plan.ts';
 import { Review } from '../../run/plan/review.ts';
 import { Diagnostic, type Problem } from '../../support/diagnostic.ts';

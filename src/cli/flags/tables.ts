@@ -1,6 +1,6 @@
 import { LOG_LEVEL_NAMES } from '../../report/log/entry.ts';
 import { LOG_FORMATS } from '../../report/log/formats.ts';
-import { FAIL_CONDITIONS } from '../../report/review/formats.ts';
+import { FAIL_CONDITIONS } from '../../report/summary/options.ts';
 import { flag, type OptionsOf } from './flag.ts';
 
 /** They tune Terragrunt's own caches, profiles, tips and warnings, so here there is nothing for them to do. */

@@ -1,5 +1,5 @@
-import { parseSummaries } from '../../report/review/read.ts';
-import type { Summary } from '../../report/review/summary.ts';
+import { parseSummaries } from '../../report/summary/read.ts';
+import type { Summary } from '../../report/summary/summary.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
 import type { Log } from '../../support/log.ts';
 import type { Host, MergedRequest } from '../hosts/host.ts';

@@ -2,7 +2,7 @@ import type { Emit, RunEvent } from '../../run/events/events.ts';
 import { relativePath } from '../../support/fs/paths.ts';
 import { type Channel, createLogWriter, type LogOptions } from '../log/writer.ts';
 import { sharedFolder } from '../paths.ts';
-import type { Summary, SummaryOptions } from '../review/summary.ts';
+import type { Summary, SummaryOptions } from '../summary/summary.ts';
 import { RunRecord, type UnitRecord } from '../run/record.ts';
 import type { ReportFileOptions } from '../run/report-file.ts';
 import { describeOutcome, durationOf } from '../run/wording.ts';
@@ -127,7 +127,7 @@ export function createReporter(options: ReporterOptions): Reporter {
   };
 
   const printSummary = async (summary: Summary, { units }: RunRecord): Promise<void> => {
-    const { findingMessages, renderForTerminal } = await import('../review/terminal.ts');
+    const { findingMessages, renderForTerminal } = await import('../summary/terminal.ts');
     const omitted = new Set(units.filter(isQuiet).map(({ unit }) => shownName(unit)));
     const layout = { columns: widthOf(stderr), omitted };
     const heading = sharedLine() && `${sharedLine()}\n`;
@@ -137,7 +137,7 @@ export function createReporter(options: ReporterOptions): Reporter {
   };
 
   const summarise = async (record: RunRecord, name: (unit: string) => string = shownName): Promise<Summary> =>
-    (await import('../review/summary.ts')).summaryOf(record, name, options);
+    (await import('../summary/summary.ts')).summaryOf(record, name, options);
 
   const printErrors = async (record: RunRecord): Promise<void> => {
     for (const text of await errorsOf(record, { cwd, colors: colors && forPeople, columns: widthOf(stderr) }))
@@ -157,7 +157,7 @@ export function createReporter(options: ReporterOptions): Reporter {
     // A file that an earlier run left must not pass for this one's.
     const record = run ?? (options.args && new RunRecord(options.args, [], now()));
     if (record && summaryFile.length > 0) {
-      const { writeSummaryFiles } = await import('../review/files.ts');
+      const { writeSummaryFiles } = await import('../summary/files.ts');
       const portable =
         summary && shownName === relativeName ? summary : await summarise(record, relativeName);
       await writeSummaryFiles(portable, summaryFile, cwd);

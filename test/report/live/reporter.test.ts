@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { OK, reporterWith } from '../harness.ts';
-import { PLAN, replace } from '../review/run.ts';
+import { PLAN, replace } from '../summary/run.ts';
 
 const TERMINAL = { isTTY: true, columns: 80, rows: 24 };
 const BOTH = { stdout: TERMINAL, stderr: TERMINAL };

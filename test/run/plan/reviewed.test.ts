@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { changesIn } from '../../../src/engine/plan/json.ts';
 import { valuesIn } from '../../../src/engine/plan/values.ts';
-import { concealValues } from '../../../src/report/review/values.ts';
+import { concealValues } from '../../../src/report/summary/conceal-values.ts';
 import { Review } from '../../../src/run/plan/review.ts';
 import { concealer } from '../../../src/support/secrets/secrets.ts';
 import { describeWith, sandbox } from '../../support/index.ts';

@@ -1,5 +1,5 @@
-import { failOnProblem } from '../../../report/review/fail-on.ts';
-import { summaryOf, type UnitSummary } from '../../../report/review/summary.ts';
+import { failOnProblem } from '../../../report/summary/fail-on.ts';
+import { summaryOf, type UnitSummary } from '../../../report/summary/summary.ts';
 import { RunRecord } from '../../../report/run/record.ts';
 import { abridge } from '../../../report/text.ts';
 import type { RunEvent } from '../../../run/events/events.ts';

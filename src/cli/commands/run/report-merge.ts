@@ -1,8 +1,8 @@
 import { mergeSummaryFiles } from '../../../app/run/merge-summaries.ts';
-import { failOnProblem } from '../../../report/review/fail-on.ts';
-import { renderSummary } from '../../../report/review/files.ts';
-import { SUMMARY_FORMATS } from '../../../report/review/formats.ts';
-import { renderForTerminal } from '../../../report/review/terminal.ts';
+import { failOnProblem } from '../../../report/summary/fail-on.ts';
+import { renderSummary } from '../../../report/summary/files.ts';
+import { SUMMARY_FORMATS } from '../../../report/summary/options.ts';
+import { renderForTerminal } from '../../../report/summary/terminal.ts';
 import { Diagnostic } from '../../../support/diagnostic.ts';
 import { flag } from '../../flags/flag.ts';
 import { RUN_FLAGS } from '../../flags/tables.ts';

@@ -4,7 +4,7 @@ import { mergeOutputs } from '../../../app/run/merge-outputs.ts';
 import { runUnits } from '../../../app/run/run-units.ts';
 import { execInUnit } from '../../../app/run/selected/exec.ts';
 import { typedCommand } from '../../../engine/command/typed.ts';
-import { checkSummaryFiles } from '../../../report/review/formats.ts';
+import { checkSummaryFiles } from '../../../report/summary/options.ts';
 import { Diagnostic } from '../../../support/diagnostic.ts';
 import { flag, type OptionsOf } from '../../flags/flag.ts';
 import { projectRequest, runReporting, runRequest } from '../../flags/request.ts';

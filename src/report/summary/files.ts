@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { save } from '../run/report-file.ts';
-import { type SummaryFormat, summaryFormatOf } from './formats.ts';
+import { type SummaryFormat, summaryFormatOf } from './options.ts';
 import type { Summary } from './summary.ts';
 
 export async function writeSummaryFiles(

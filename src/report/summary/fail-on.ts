@@ -2,7 +2,7 @@ import { isDestructive } from '../../engine/plan/changes.ts';
 import { describeBreak } from '../../run/events/unit-plan.ts';
 import type { Problem } from '../../support/diagnostic.ts';
 import { abridge, count } from '../text.ts';
-import type { FailCondition } from './formats.ts';
+import type { FailCondition } from './options.ts';
 import type { Summary, UnitSummary } from './summary.ts';
 
 type Check = (unit: UnitSummary) => string | false | undefined;

@@ -14,7 +14,7 @@ import type { RunRecord, UnitRecord } from '../run/record.ts';
 import { describeOutcome, type Result, resultOf } from '../run/wording.ts';
 import { hideArgumentValues, printableLines } from '../text.ts';
 import { withTotals } from './totals.ts';
-import { concealValues } from './values.ts';
+import { concealValues } from './conceal-values.ts';
 
 /** A run with nothing sensitive left in it. Every format is drawn from this, and docs/summary.schema.json describes it. */
 export interface Summary {
