@@ -17,7 +17,7 @@ import { toJson } from '../hcl/values/json.ts';
 import { objectValue } from '../hcl/values/value.ts';
 import { inspectModule } from '../module/module.ts';
 import { withoutMocks } from '../run/setup/bootstrap.ts';
-import { checkWorkdir, inputsForInit, provideInputs } from '../run/setup/workdir.ts';
+import { checkWorkdir, inputsForInit, provideInputs, type Workdir } from '../run/setup/workdir.ts';
 import type { StateReader } from '../run/state/reader.ts';
 import type { Session, UnitParts } from '../run/unit/session.ts';
 import { withCleanup } from '../support/cleanup.ts';
@@ -140,10 +140,15 @@ async function encryptionOf({ parts, address }: End): Promise<string> {
   return (encryption ? toJson(objectValue(encryption)) : '') + (env.TF_ENCRYPTION ?? '');
 }
 
-/** A unit that cannot be prepared yet, as while a dependency's state has still to move, is judged by its files. */
-async function codeMayEncrypt({ unit, setup }: UnitParts): Promise<boolean> {
+/** Undefined for a unit that cannot be prepared yet, as while a dependency's state has still to move. */
+export function tryToPrepare(setup: UnitParts['setup']): Promise<Workdir | undefined> {
   const preparing = setup.locked(() => setup.prepare());
-  const prepared = await orElse(undefined, preparing);
+  return orElse(undefined, preparing);
+}
+
+/** A unit that cannot be prepared yet is judged by its files. */
+async function codeMayEncrypt({ unit, setup }: UnitParts): Promise<boolean> {
+  const prepared = await tryToPrepare(setup);
   if (prepared) return prepared.module.encrypts;
   const location = await unit.resolve(() => setup.location());
   const folders = [unit.dir, moduleFolderOf(location), location.workdir];

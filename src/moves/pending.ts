@@ -58,14 +58,15 @@ async function dueMoves(
   related: readonly ResourceMove[],
 ): Promise<DueMoves | undefined> {
   const { log } = session.partsOf(unit, 'events').events;
-  const writes = EngineCommand.of(unit.context.args).is('writesState');
+  const command = EngineCommand.of(unit.context.args);
+  const writes = command.is('writesState');
   const known = new Map<string, Promise<Party>>();
   const partyAt = (dir: string): Promise<Party> =>
     remember(known, dir, () =>
       partyOf(session, file, dir === unit.dir ? unit.file.path : configIn(session, file, dir), writes),
     );
   const own = await partyAt(unit.dir);
-  if (!own.state && own.vacant?.length && EngineCommand.of(unit.context.args).is('hasPlan'))
+  if (!own.state && own.vacant?.length && command.is('hasPlan'))
     log(
       'warn',
       `${file.path} says that this unit has moved, but there is no state at ${own.vacant.join(' or ')}. Unless the unit is new, correct "from".`,

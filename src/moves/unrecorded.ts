@@ -11,7 +11,7 @@ import { asFailure, Diagnostic, orElse } from '../support/diagnostic.ts';
 import { relativePath } from '../support/fs/paths.ts';
 import { fromFolder, suggestedCommand, suggestedStateCommand } from '../support/shell/suggested-command.ts';
 import { moduleFolderOf } from '../workdir/location.ts';
-import { storeAt, unitEnd } from './ends.ts';
+import { storeAt, tryToPrepare, unitEnd } from './ends.ts';
 import { formerEnd } from './former.ts';
 import { vacatedFolders } from './vacated.ts';
 
@@ -41,8 +41,8 @@ export async function refuseUnrecordedRename(
     moves.some(({ kind, from }) => kind === 'removal' && from === dir);
   // An entry with a mistyped `to` leads to no unit, and so accounts for nothing.
   const isRecorded = (dir: string): boolean => {
-    const heir = placeAfter(moves, dir);
-    return isRemoved(dir) || isRemoved(heir) || unit.loader.configAt(heir) !== undefined;
+    const today = placeAfter(moves, dir);
+    return isRemoved(dir) || isRemoved(today) || unit.loader.configAt(today) !== undefined;
   };
   const open = origins.filter((dir) => !isRecorded(dir));
   if (open.length === 0 || (await unit.resolve(isToolUnit))) return;
@@ -51,10 +51,7 @@ export async function refuseUnrecordedRename(
   if (own && !isBlank(own)) return;
   const { setup } = now.parts;
   const location = await now.parts.unit.resolve(() => setup.location());
-  const prepared = await orElse(
-    undefined,
-    setup.locked(() => setup.prepare()),
-  );
+  const prepared = await tryToPrepare(setup);
   const code = declaredIn(prepared?.workdir ?? moduleFolderOf(location));
   const found: { dir: string; cause: string; matches: number }[] = [];
   for (const dir of open) {
@@ -68,7 +65,7 @@ export async function refuseUnrecordedRename(
       if (!isLive(state)) continue;
       const blocks = blocksIn(state);
       const matches = blocks.filter((block) => code?.blocks.has(block) || code?.former.has(block)).length;
-      // Git also takes one unit removed and another added for a rename, if their configs are alike.
+      // Git also takes one unit removed and another added for a rename, if ttoday configs are alike.
       if (guess ? matches > blocks.length / 2 : matches > 0 || !prepared || !code || !state.content)
         found.push({ dir, matches, cause: `Its state is still at ${store?.shown}.` });
     } catch (error) {

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { save } from '../report/run/report-file.ts';
+import { save } from '../report/save.ts';
 import { printable } from '../report/text.ts';
 import { Diagnostic } from '../support/diagnostic.ts';
 import { isFile, readSource } from '../support/fs/files.ts';

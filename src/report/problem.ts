@@ -8,7 +8,7 @@ import { positionOf, type SourceRange } from '../support/source.ts';
 import { wrapped } from './columns.ts';
 import { textToShow } from './generated-secrets.ts';
 import { pathShortener } from './paths.ts';
-import { abridge, count, type Palette, paletteOf, printable, printableLines } from './text.ts';
+import { affectsLine, type Palette, paletteOf, printable, printableLines } from './text.ts';
 
 export interface ProblemOptions {
   readonly cwd: string;
@@ -28,7 +28,6 @@ export interface UnitProblem {
 export type FoundProblem = UnitProblem | { readonly unit?: undefined; readonly problem: Problem };
 
 const MAX_NOTES = 30;
-const MAX_UNIT_NAMES = 10;
 /** Indented text, such as code, and a command to copy. */
 const STAYS_WHOLE = /^\s|\n|\bterrafold [a-z]/;
 
@@ -55,13 +54,12 @@ export function renderProblem(
     .slice(0, MAX_NOTES)
     .map((note) => `${note.range ? `${place(note.range)}: ` : ''}${paragraph(note.message).join('\n    ')}`);
   if (notes.length > MAX_NOTES) noteLines.push(`and ${notes.length - MAX_NOTES} more`);
-  const names = units.map((unit) => printable(relativePath(cwd, unit)));
   const sources = range ? [place(range), ...excerpt(range, palette, tint)] : [];
   const sections = [
     sources,
     detail ? paragraph(detail) : [],
     noteLines,
-    names.length > 0 ? [`Affects ${count(names.length, 'unit')}: ${abridge(names, MAX_UNIT_NAMES)}`] : [],
+    units.length > 0 ? [affectsLine(units.map((unit) => relativePath(cwd, unit)))] : [],
     fix ? paragraph(fix).map((line, index) => (index === 0 ? `${palette.green('Fix:')} ${line}` : line)) : [],
   ];
   const fitted = (line: string): string => wrapped(line, STAYS_WHOLE.test(line) ? Infinity : columns, '  ');

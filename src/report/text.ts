@@ -59,3 +59,13 @@ export function hideArgumentValues(args: readonly string[]): string[] {
     arg.replace(FLAG.test(args[index - 1] ?? '') ? /^([^=]*=).*/s : FLAG_WITH_SETTING, '$1(hidden)'),
   );
 }
+
+export const jsonText = (value: unknown): string => `${JSON.stringify(value, undefined, 2)}\n`;
+
+/** Enough backticks to enclose the text as code in Markdown. */
+export function backticksFor(text: string, least: number): string {
+  return '`'.repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
+}
+
+export const affectsLine = (units: readonly string[]): string =>
+  `Affects ${count(units.length, 'unit')}: ${abridge(units.map(printable), 10)}`;

@@ -11,7 +11,7 @@ import { AFTER_A_STOP, mergedSummaries } from '../../pipelines/jobs/reviews.ts';
 import { fileOf, isReviewed, type Pipeline } from '../../pipelines/pipeline.ts';
 import { gateOf, type Stage } from '../../pipelines/stages.ts';
 import { stateInCheckout } from '../../pipelines/state-in-checkout.ts';
-import { save } from '../../report/run/report-file.ts';
+import { save } from '../../report/save.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
 import type { FrontEnd } from '../front-end.ts';
 import { heldTo } from '../run/reviewed.ts';

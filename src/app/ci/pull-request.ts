@@ -8,7 +8,7 @@ import type { Stage } from '../../pipelines/stages.ts';
 import { failOnProblem } from '../../report/summary/fail-on.ts';
 import { writeSummaryFiles } from '../../report/summary/files.ts';
 import type { FailCondition } from '../../report/summary/options.ts';
-import { save } from '../../report/run/report-file.ts';
+import { save } from '../../report/save.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
 import type { FrontEnd } from '../front-end.ts';
 import { withFailOn } from '../run/gates/fail-on.ts';

@@ -2,7 +2,7 @@ import path from 'node:path';
 import type { Finding } from '../../check/finding.ts';
 import { repositoryRoot } from '../../support/fs/repository.ts';
 import { renderProblem } from '../problem.ts';
-import { count, paletteOf } from '../text.ts';
+import { count, jsonText, paletteOf } from '../text.ts';
 import { annotationOf } from './github.ts';
 import { findingsJson } from './json.ts';
 import { shownFrom, type ShownFinding } from './shown.ts';
@@ -11,7 +11,7 @@ import { sarifLog } from './sarif.ts';
 export const FINDING_FORMATS = ['text', 'json', 'sarif', 'github'] as const;
 export type FindingFormat = (typeof FINDING_FORMATS)[number];
 
-export interface FindingOptions {
+interface FindingOptions {
   readonly cwd: string;
   readonly colors: boolean;
   /** How many units were checked. */
@@ -42,9 +42,9 @@ export function renderFindings(
     case 'text':
       return [...shown.map(asText), `${paletteOf(colors).bold(closing)}\n`].join('\n');
     case 'json':
-      return `${JSON.stringify(findingsJson(shown, counts), undefined, 2)}\n`;
+      return jsonText(findingsJson(shown, counts));
     case 'sarif':
-      return `${JSON.stringify(sarifLog(shown), undefined, 2)}\n`;
+      return jsonText(sarifLog(shown));
     case 'github':
       return [...shown.map(annotationOf), closing, ''].join('\n');
   }

@@ -6,7 +6,7 @@ import { isWithin, relativePath } from '../../support/fs/paths.ts';
 import { remember } from '../../support/memo.ts';
 import { positionOf, type SourceFile, type SourceRange } from '../../support/source.ts';
 import { reportPathShortener } from '../paths.ts';
-import { abridge, count, printable, printableLines } from '../text.ts';
+import { affectsLine, printable, printableLines } from '../text.ts';
 
 /** A finding whose files, units and text name no folder of this machine. */
 export interface ShownFinding extends Finding {
@@ -15,14 +15,12 @@ export interface ShownFinding extends Finding {
 }
 
 /** Lines and columns count from 1, columns in UTF-16 units. The end is exclusive. */
-export interface Region {
+interface Region {
   readonly startLine: number;
   readonly startColumn: number;
   readonly endLine: number;
   readonly endColumn: number;
 }
-
-const MAX_UNIT_NAMES = 10;
 
 /** Returns a function that makes a finding's paths relative to `base`. */
 export function shownFrom(base: string, cacheDir: string | undefined): (finding: Finding) => ShownFinding {
@@ -89,9 +87,7 @@ export const noteText = ({ message, range }: Note): string =>
 
 /** All that follows a finding's summary, as plain lines. */
 export function explanationOf({ problem: { detail, fix, notes = [] }, units }: ShownFinding): string[] {
-  const affects =
-    units.length > 0 &&
-    `Affects ${count(units.length, 'unit')}: ${abridge(units.map(printable), MAX_UNIT_NAMES)}`;
+  const affects = units.length > 0 && affectsLine(units);
   return [detail, ...notes.map(noteText), affects, fix && `Fix: ${fix}`].flatMap((text) =>
     text ? printableLines(text.trimEnd()) : [],
   );

@@ -1,5 +1,5 @@
 import type { Graph } from '../../graph/graph.ts';
-import { printable } from '../text.ts';
+import { jsonText, printable } from '../text.ts';
 import { nodesOf, type GraphOptions, type Node } from './drawing.ts';
 
 export const GRAPH_FORMATS = ['dot', 'mermaid', 'json', 'tree', 'svg'] as const;
@@ -56,7 +56,7 @@ function renderJson(nodes: readonly Node[]): string {
       dependencies: dependencies.map((dependency) => dependency.name),
       excluded,
     }));
-  return `${JSON.stringify({ version: 1, units }, undefined, 2)}\n`;
+  return jsonText({ version: 1, units });
 }
 
 /** A deeper branch goes on as a tree of its own, or a long chain would be mostly indentation. */

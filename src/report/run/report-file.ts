@@ -1,14 +1,10 @@
-import { mkdir } from 'node:fs/promises';
 import path from 'node:path';
 import { stringify } from 'csv-stringify/sync';
 import type { Outcome } from '../../run/events/events.ts';
-import { Diagnostic, messageOf } from '../../support/diagnostic.ts';
-import { errorCode } from '../../support/fs/files.ts';
 import { relativePath } from '../../support/fs/paths.ts';
-import { writeWhole } from '../../support/fs/record.ts';
-import { fixForCode } from '../../support/system-errors.ts';
 import { reportPathShortener } from '../paths.ts';
-import { hideArgumentValues } from '../text.ts';
+import { save } from '../save.ts';
+import { hideArgumentValues, jsonText } from '../text.ts';
 import { concealersOf } from './concealers.ts';
 import type { RunRecord } from './record.ts';
 
@@ -16,13 +12,13 @@ import type { RunRecord } from './record.ts';
 const RESULTS = ['succeeded', 'failed', 'early exit', 'excluded'] as const;
 const REASONS = ['retry succeeded', 'error ignored', 'run error', 'exclude block', 'ancestor error'] as const;
 
-interface Verdict {
+interface Ending {
   readonly Result: (typeof RESULTS)[number];
   readonly Reason?: (typeof REASONS)[number];
   readonly Cause?: string;
 }
 
-interface Row extends Verdict {
+interface Row extends Ending {
   readonly Name: string;
   readonly Started: string;
   readonly Ended: string;
@@ -68,7 +64,7 @@ function reportRows(run: RunRecord, cwd: string): Row[] {
         Name: nameOf(unit),
         Started: new Date(startedAt).toISOString(),
         Ended: new Date(endedAt).toISOString(),
-        ...verdictOf(outcome, nameOf, (text) => shorten(concealerOf(unit)(text))),
+        ...endingOf(outcome, nameOf, (text) => shorten(concealerOf(unit)(text))),
         Ref: origin?.ref,
         Cmd: command,
         Args: args.length > 0 ? args : undefined,
@@ -77,11 +73,11 @@ function reportRows(run: RunRecord, cwd: string): Row[] {
   );
 }
 
-function verdictOf(
+function endingOf(
   outcome: Outcome | undefined,
   nameOf: (unit: string) => string,
   shorten: (text: string) => string,
-): Verdict {
+): Ending {
   switch (outcome?.result) {
     case 'succeeded': {
       const { rescue } = outcome;
@@ -117,13 +113,9 @@ export async function writeReportFiles(run: RunRecord, options: ReportFileOption
   if (reportFile) {
     const rows = reportRows(run, cwd);
     const format = options.reportFormat ?? (/\.json$/i.test(reportFile) ? 'json' : 'csv');
-    await save(path.resolve(cwd, reportFile), format === 'json' ? toJson(rows) : toCsv(rows));
+    await save(path.resolve(cwd, reportFile), format === 'json' ? jsonText(rows) : toCsv(rows));
   }
-  if (reportSchemaFile) await save(path.resolve(cwd, reportSchemaFile), toJson(REPORT_SCHEMA));
-}
-
-function toJson(value: unknown): string {
-  return `${JSON.stringify(value, undefined, 2)}\n`;
+  if (reportSchemaFile) await save(path.resolve(cwd, reportSchemaFile), jsonText(REPORT_SCHEMA));
 }
 
 /** A spreadsheet takes a cell that starts with one of these for a formula. */
@@ -146,17 +138,4 @@ function toCsv(rows: readonly Row[]): string {
     });
   });
   return stringify([COLUMNS, ...records], { quoted_match: /\r/ });
-}
-
-export async function save(file: string, text: string): Promise<void> {
-  try {
-    await mkdir(path.dirname(file), { recursive: true });
-    writeWhole(file, text);
-  } catch (error) {
-    throw new Diagnostic({
-      summary: `Cannot write ${file}`,
-      detail: messageOf(error),
-      fix: fixForCode(errorCode(error)) ?? 'Name a regular file in a folder that you can write to.',
-    });
-  }
 }

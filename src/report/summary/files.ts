@@ -1,5 +1,6 @@
 import path from 'node:path';
-import { save } from '../run/report-file.ts';
+import { save } from '../save.ts';
+import { jsonText } from '../text.ts';
 import { type SummaryFormat, summaryFormatOf } from './options.ts';
 import type { Summary } from './summary.ts';
 
@@ -15,7 +16,7 @@ export async function writeSummaryFiles(
 export async function renderSummary(summary: Summary, format: SummaryFormat): Promise<string> {
   switch (format) {
     case 'json':
-      return `${JSON.stringify(summary, undefined, 2)}\n`;
+      return jsonText(summary);
     case 'markdown':
       return (await import('./markdown.ts')).renderMarkdown(summary);
     case 'html':

@@ -1,6 +1,7 @@
-import { count, entity, escapeHtml, printable } from '../text.ts';
+import { backticksFor, count, entity, escapeHtml, printable } from '../text.ts';
+import { detailsOf } from './details.ts';
 import { findingsOf, headingOf, isGrave } from './findings.ts';
-import { byAttention, detailsOf, gistOf, statusOf } from './status.ts';
+import { byAttention, gistOf, statusOf } from './status.ts';
 import type { Summary, UnitSummary } from './summary.ts';
 import { timeOf } from './totals.ts';
 
@@ -111,8 +112,4 @@ function cell(text: string): string {
   return /[|\\]/.test(text)
     ? `<code>${printable(text).replace(/[!-/:-@[-`{-~]/g, entity)}</code>`
     : code(text);
-}
-
-function backticksFor(text: string, least: number): string {
-  return '`'.repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
 }

@@ -39,9 +39,7 @@ export function mergeSummaries(byFile: ReadonlyMap<string, Summary>, log: Log): 
 
   const removed = new Map(
     summaries.flatMap(({ folder: own, removed: gone = [] }) =>
-      gone.map(
-        (unit) => [posix.relative(folder, posix.join(own, unit.path)) || '.', unit.resources] as const,
-      ),
+      gone.map(({ path, resources }) => [nameFrom(folder, own, path), resources] as const),
     ),
   );
   const shards = summaries.flatMap((summary) => summary.shards ?? []);
@@ -80,9 +78,13 @@ function commonFolder(folders: readonly string[]): string {
   return first.slice(0, end < 0 ? undefined : end).join('/') || '.';
 }
 
+/** The name from `folder` of a unit that a summary has named from its `own` folder. */
+const nameFrom = (folder: string, own: string, unit: string): string =>
+  posix.relative(folder, posix.join(own, unit)) || '.';
+
 function unitsFrom(folder: string, summary: Summary): readonly UnitSummary[] {
   if (summary.folder === folder) return summary.units;
-  const rename = (unit: string): string => posix.relative(folder, posix.join(summary.folder, unit)) || '.';
+  const rename = (unit: string): string => nameFrom(folder, summary.folder, unit);
   return summary.units.map(({ plan, ...unit }) => ({
     ...unit,
     path: rename(unit.path),

@@ -5,9 +5,10 @@ import type { Node } from '../graph/drawing.ts';
 import { renderSvg } from '../graph/svg.ts';
 import { formatDuration } from '../run/wording.ts';
 import { escapeHtml, printable } from '../text.ts';
+import { detailsOf } from './details.ts';
 import { type Findings, findingsOf, headingOf, isGrave } from './findings.ts';
 import { PAGE_SCRIPT, PAGE_STYLE } from './page-assets.ts';
-import { accuracyName, byAttention, detailsOf, gistOf, STATUSES, statusOf, upstreamOf } from './status.ts';
+import { accuracyName, byAttention, gistOf, STATUSES, statusOf, upstreamOf } from './status.ts';
 import type { Summary, UnitSummary } from './summary.ts';
 import { timeOf } from './totals.ts';
 

@@ -107,8 +107,8 @@ export function summaryOf(
       result: resultOf(outcome),
       outcome: shorten(describeOutcome(outcome, nameOf)),
       unchanged: (outcome?.result === 'skipped' && outcome.reason.kind === 'unchanged') || undefined,
-      startedAt: ran ? timeOf(startedAt) : undefined,
-      endedAt: ran ? timeOf(endedAt) : undefined,
+      startedAt: ran ? timestamp(startedAt) : undefined,
+      endedAt: ran ? timestamp(endedAt) : undefined,
       counts,
       countsUnknown: lacksCounts || (applied && !counts) || undefined,
       applied: applied?.inState && concealKeys(applied.inState, conceal),
@@ -145,14 +145,14 @@ export function summaryOf(
     shards: shard && [{ folder, ...shard }],
     // A run that has started is always ended before it is summed up.
     runsNotStarted: run.endedAt === undefined ? 1 : 0,
-    startedAt: timeOf(run.startedAt),
-    endedAt: timeOf(run.endedAt ?? run.startedAt),
+    startedAt: timestamp(run.startedAt),
+    endedAt: timestamp(run.endedAt ?? run.startedAt),
     units: run.units.map(unitSummary),
     removed: removed.length > 0 ? removed : undefined,
   });
 }
 
-const timeOf = (milliseconds: number): string => new Date(milliseconds).toISOString();
+const timestamp = (milliseconds: number): string => new Date(milliseconds).toISOString();
 
 /** Only an instance's key can come from a value. */
 const concealKey = (address: string, conceal: Conceal): string =>

@@ -1,13 +1,10 @@
-import { printable } from '../text.ts';
+import { backticksFor, printable } from '../text.ts';
 
 const MOST_LINES = 40;
 const LONGEST_LINE = 160;
 
-const fenceFor = (text: string, least: number): string =>
-  '`'.repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
-
 export function codeBlock(text: string, language = 'hcl'): string {
-  const fence = fenceFor(text, 3);
+  const fence = backticksFor(text, 3);
   return `${fence}${language}\n${text}\n${fence}`;
 }
 
@@ -15,7 +12,7 @@ export const textBlock = (lines: readonly string[]): string =>
   codeBlock(lines.map(printable).join('\n'), 'text');
 
 export function code(text: string): string {
-  const fence = fenceFor(text, 1);
+  const fence = backticksFor(text, 1);
   const space = fence.length > 1 ? ' ' : '';
   return `${fence}${space}${printable(text)}${space}${fence}`;
 }
