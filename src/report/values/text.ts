@@ -42,11 +42,16 @@ export function concealerOf(values: Iterable<Value>): Conceal {
   );
 }
 
-/** Hides the password, token or key that a source address may hold. */
+/** A password may hold a slash. A user alone may be a token, except over SSH. */
+const USER_AND_PASSWORD = /(?<=:\/\/)(?:[^/:\s"[]*:(?!\d+\/)[^?\s"]*|(?<!\bssh:\/\/)[^/\s"]+)@/g;
+const SECRET_PARAMETER =
+  /([?&](?:sig|[\w-]*(?:(?:ssh|api|access)[_-]?key|secret|token|signature|password|credential)[\w-]*)=)[^&\s"]+/gi;
+
+/** Hides the password, token or key in any address. Unlike `redactUrl` it keeps the rest, which may be what differs. */
 export function withoutCredentials(text: string): string {
   return text
-    .replace(/(\b(?!ssh:)[a-z]+:\/\/)[^/\s"]+@/g, `$1${HIDDEN}@`)
-    .replace(/([?&][\w-]*(?:sshkey|secret|token|signature|password)[\w-]*=)[^&\s"]+/gi, `$1${HIDDEN}`);
+    .replace(USER_AND_PASSWORD, `${HIDDEN}@`)
+    .replace(SECRET_PARAMETER, `$1${HIDDEN}`);
 }
 
 /** Not through `JSON.parse`, which would round large numbers. */
