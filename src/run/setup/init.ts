@@ -22,6 +22,7 @@ import {
 import type { LocationOptions } from '../../workdir/location.ts';
 import { sizesOfPackages } from '../../workdir/providers/packages.ts';
 import type { TryInit } from '../../workdir/providers/unmanaged.ts';
+import { keepingOwnState } from '../../workdir/states/kept-in-init.ts';
 import { declaresLocalBackend, keepingStateOutOfCache } from '../../workdir/states/local.ts';
 import { forgetBackendOfOriginal } from '../../workdir/states/moved-unit.ts';
 import type { ChildOutput } from '../calls/child.ts';
@@ -90,7 +91,9 @@ export class Initializer {
       ...(command.isSet('no-color') ? ['-no-color'] : []),
     ];
     const hasInitHooks = (): boolean =>
-      (['before_hook', 'after_hook', 'error_hook'] as const).some((type) => hooksFor(unit, type, 'init').length > 0);
+      (['before_hook', 'after_hook', 'error_hook'] as const).some(
+        (type) => hooksFor(unit, type, 'init').length > 0,
+      );
     log('info', 'Initialising');
     // One unit's init may ask a question. In a run of many, the same greeting from each would bury the results.
     await this.#run(await this.#call(words, prepared, env), prepared, env, {
@@ -108,7 +111,10 @@ export class Initializer {
   ): Promise<number> {
     if (setsBackend(call)) await bootstrapIfAsked(this.unit, this.options.bootstrap, this.log);
     // A -reconfigure that the config adds to every init is no decision about a move.
-    return this.#run(withBackend(call, prepared), prepared, env, { stdout: 'result', reconfigures: typed.isSet('reconfigure') });
+    return this.#run(withBackend(call, prepared), prepared, env, {
+      stdout: 'result',
+      reconfigures: typed.isSet('reconfigure'),
+    });
   }
 
   /** The lock file belongs with the unit, in version control. */
@@ -156,7 +162,9 @@ export class Initializer {
       }
     };
     const exitCode = await this.hooks.around(call, async () => {
-      const code = await engine.run(call, { stdout, mayPrompt }, nextChecksProviders ? tryInit : undefined);
+      const code = await keepingOwnState(workdir, env, () =>
+        engine.run(call, { stdout, mayPrompt }, nextChecksProviders ? tryInit : undefined),
+      );
       await this.copyLockFile(prepared);
       return code;
     });
