@@ -49,9 +49,7 @@ const SECRET_PARAMETER =
 
 /** Hides the password, token or key in any address. Unlike `redactUrl` it keeps the rest, which may be what differs. */
 export function withoutCredentials(text: string): string {
-  return text
-    .replace(USER_AND_PASSWORD, `${HIDDEN}@`)
-    .replace(SECRET_PARAMETER, `$1${HIDDEN}`);
+  return text.replace(USER_AND_PASSWORD, `${HIDDEN}@`).replace(SECRET_PARAMETER, `$1${HIDDEN}`);
 }
 
 /** Not through `JSON.parse`, which would round large numbers. */
