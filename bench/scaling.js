@@ -16,6 +16,7 @@ export function scalingCase(name, size, commandAt) {
 export const SCALING_CASES = [
   scalingCase('30,000 missed lookups in `try`', 30_000, missedLookups),
   scalingCase('20,000 misspelled inputs', 20_000, misspelledInputs),
+  scalingCase('A loop over 50,000 YAML records', 50_000, yamlRecords),
   scalingCase('`ci atlantis`, a chain with 500,000 watches', 500_000, atlantisChain),
 ];
 
@@ -44,8 +45,20 @@ function misspelledInputs(rig, size, cwd) {
   return rig.ours(['exec', '--', 'true'], { cwd });
 }
 
+function yamlRecords(rig, size, cwd) {
+  rig.write(
+    `size-${size}/hosts.yaml`,
+    lines(size, (index) => `- name: host-${index}\n  port: ${index}\n  tags: [a, b]`),
+  );
+  rig.write(
+    `size-${size}/terragrunt.hcl`,
+    'inputs = { count = length({ for host in yamldecode(file("hosts.yaml")) : host.name => host.port }) }\n',
+  );
+  return rig.ours(['render', '--json'], { cwd, isRight: ({ text }) => JSON.parse(text).inputs.count === size });
+}
+
 function atlantisChain(rig, watches, cwd) {
-  // Each unit watches all before it.
+  // Atlantis needs each unit to watch all before it, so the size is that of the output.
   const size = Math.round(Math.sqrt(2 * watches));
   chainEstate(cwd, size);
   execFileSync('git', ['init', '--quiet'], { cwd });

@@ -1,11 +1,13 @@
-import { isMap, isScalar, isSeq, type ParsedNode } from 'yaml';
+import { isMap, isScalar, isSeq, parseDocument, type ParsedNode } from 'yaml';
 import type { Definition } from '../config/origins/origin-leads.ts';
-import { parseYaml } from '../hcl/functions/yaml-parse.ts';
 import type { Expression } from '../hcl/syntax/ast.ts';
 import { Cache } from '../support/cache.ts';
 import type { SourceRange } from '../support/source.ts';
 
 const DOCUMENTS = new Cache<ParsedNode | null>('until-files-change');
+
+/** A syntax tree takes about 150 bytes for each character. In a longer file, the call stands for the place. */
+const LONGEST_TEXT = 1_000_000;
 
 const argumentOf = (call: Expression | undefined, ...names: string[]): Expression | undefined =>
   call?.kind === 'call' && names.includes(call.name) ? call.args[0] : undefined;
@@ -17,8 +19,9 @@ export function placeInData({ file, expression, path }: Definition): SourceRange
   if (name?.kind !== 'string') return undefined;
   const { loader } = file.unit;
   const source = loader.readHcl(loader.resolve(file.dir, name.value));
+  if (source.text.length > LONGEST_TEXT) return undefined;
   // JSON is YAML too.
-  let node = loader.caches.get(DOCUMENTS, source.path, () => parseYaml(source.text).contents);
+  let node = loader.caches.get(DOCUMENTS, source.path, () => parseDocument(source.text, { schema: 'failsafe', uniqueKeys: false }).contents);
   let place: SourceRange | undefined;
   for (const step of path) {
     const pair = isMap(node)

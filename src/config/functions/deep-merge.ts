@@ -1,5 +1,7 @@
 import { defineFunction } from '../../hcl/eval/function.ts';
+import { spendOnReading } from '../../hcl/eval/limits.ts';
 import { asMapping, param, type Param } from '../../hcl/eval/param.ts';
+import { spend } from '../../hcl/eval/steps.ts';
 import { ANY } from '../../hcl/values/type.ts';
 import { objectValue, type Value } from '../../hcl/values/value.ts';
 import { mergeValues } from '../schema/merge.ts';
@@ -18,5 +20,11 @@ export const deepMerge: TerragruntFunction = () =>
     params: [],
     variadic: layer,
     returns: ANY,
-    run: (layers) => layers.reduce((base, over) => mergeValues(base, over, 'deep'), EMPTY),
+    run: (layers) =>
+      layers.reduce((base, over) => {
+        // Each layer copies the keys of those before it.
+        spend(10 + asMapping(base).entries.size);
+        spendOnReading(over);
+        return mergeValues(base, over, 'deep');
+      }, EMPTY),
   });

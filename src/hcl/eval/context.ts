@@ -4,8 +4,8 @@ import { convert } from '../values/convert.ts';
 import { withMarks } from '../values/marks.ts';
 import { BOOL, NUMBER, STRING, type Type } from '../values/type.ts';
 import { unknownValue, type UnknownValue, type Value } from '../values/value.ts';
-import { spend } from './limits.ts';
 import type { Scope } from './scope.ts';
+import { spend } from './steps.ts';
 
 /**
  * A part that fails records its error here and counts as unknown. The rest of the expression still has
@@ -18,7 +18,7 @@ export interface Context {
   readonly splatItem?: Value;
 }
 
-const STEPS_PER_ERROR = 40;
+const STEPS_PER_ERROR = 60;
 
 /** Records a diagnostic and gives the failed part's stand-in. Anything else, and a passed limit, is thrown on. */
 export function recover(context: Context, error: unknown, range: SourceRange, type?: Type): UnknownValue {

@@ -8,19 +8,27 @@ import { getAttribute, getIndex } from './access.ts';
 import { evaluateConditional } from './conditional.ts';
 import { recover, type Context } from './context.ts';
 import { evaluateFor } from './for.ts';
-import { resetWork, spend, withinLimits } from './limits.ts';
+import { withinLimits } from './limits.ts';
 import { evaluateLogical } from './logical.ts';
 import { evaluateCall, readVariable } from './names.ts';
 import { evaluateObject } from './object.ts';
 import { applyOperator } from './operators.ts';
 import type { Scope } from './scope.ts';
 import { evaluateSplat } from './splat.ts';
+import { spend, unfinishedSteps, withOwnSteps } from './steps.ts';
 import { evaluateTemplate } from './template.ts';
+
+/** A pause loses the work of the attributes that are waiting for this one. */
+const MOST_STEPS_LOST_BY_A_PAUSE = 100_000;
 
 /** Throws a diagnostic for the first error that counts. May be suspended: call it below `settle`. */
 export function evaluate(expression: Expression, scope: Scope): Value {
-  // Within an expression, a pause would lose its work so far.
-  if (depth === 0) mayPauseBefore(expression);
+  if (unfinishedSteps() < MOST_STEPS_LOST_BY_A_PAUSE) mayPauseBefore(expression);
+  return withOwnSteps(() => evaluatePart(expression, scope));
+}
+
+/** As `evaluate`, for an argument or a template, whose work belongs to the attribute around it. */
+export function evaluatePart(expression: Expression, scope: Scope): Value {
   const context: Context = { scope, errors: [] };
   const value = valueOf(expression, context);
   const error = context.errors[0];
@@ -41,7 +49,6 @@ export function descend(): void {
       unsupported: 'limit',
     });
   }
-  if (depth === 0) resetWork();
   depth++;
 }
 
@@ -106,8 +113,10 @@ function valueOfTerm(term: Exclude<Expression, Step>, context: Context): Value {
     case 'template':
       return evaluateTemplate(term, context);
     case 'tuple':
+      spend(2);
       return withinLimits(tupleValue(term.items.map((item) => valueOf(item, context))));
     case 'object':
+      spend(8);
       return withinLimits(evaluateObject(term, context));
     case 'variable':
       return readVariable(term.name, context.scope);

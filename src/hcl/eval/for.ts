@@ -5,7 +5,6 @@ import { SENSITIVE, withMarks } from '../values/marks.ts';
 import { quote } from '../values/quote.ts';
 import {
   mapEntries,
-  NULL,
   objectValue,
   tupleValue,
   unknownValue,
@@ -15,13 +14,12 @@ import {
 } from '../values/value.ts';
 import { recover, toPrimitive, type Context } from './context.ts';
 import { valueOf } from './evaluate.ts';
-import { bind, elementContexts } from './iteration.ts';
+import { bind, forEachElement } from './iteration.ts';
 import { checkSize, sizeOf } from './limits.ts';
+import { spend } from './steps.ts';
 
 export function evaluateFor(node: For, context: Context): Value {
   const collection = valueOf(node.collection, context);
-  const elements = elementContexts(node, collection, context);
-  if (!elements) return withMarks(unknownValue(), collection.marks);
   const marks = new Set<Mark>(collection.marks);
   let known = true;
 
@@ -33,14 +31,8 @@ export function evaluateFor(node: For, context: Context): Value {
     return value;
   };
 
-  // A condition that could never be valid is an error even with nothing to test.
-  if (node.condition && elements.length === 0) {
-    const errorsBefore = context.errors.length;
-    decide(node.condition, 'bool', bind(node, context, unknownValue, unknownValue));
-    known = context.errors.length === errorsBefore;
-  }
-
   const items: Value[] = [];
+  const entries = new Map<string, Value>();
   const groups = new Map<string, Value[]>();
   let size = 0;
   const itemIn = (inner: Context): Value => {
@@ -48,24 +40,30 @@ export function evaluateFor(node: For, context: Context): Value {
     size = checkSize(size + sizeOf(item));
     return item;
   };
-  for (const inner of elements) {
+  spend(node.key ? 10 : 4);
+  const count = forEachElement(node, collection, context, (inner) => {
     const keep = node.condition && decide(node.condition, 'bool', inner);
     if (keep?.kind === 'unknown') known = false;
-    if (keep && !(keep.kind === 'bool' && keep.value)) continue;
-    if (!node.key) {
-      items.push(itemIn(inner));
-      continue;
-    }
+    if (keep && !(keep.kind === 'bool' && keep.value)) return;
+    if (!node.key) return void items.push(itemIn(inner));
+    spend(3);
     const key = decide(node.key, 'string', inner);
     if (key.kind !== 'string') known = false;
-    else if (groups.has(key.value) && !node.groups) recover(context, duplicateKey(key), node.key.range);
-    else remember(groups, key.value, () => []).push(itemIn(inner));
+    else if (node.groups) remember(groups, key.value, () => []).push(itemIn(inner));
+    else if (entries.has(key.value)) recover(context, duplicateKey(key), node.key.range);
+    else entries.set(key.value, itemIn(inner));
+  });
+
+  // A condition that could never be valid is an error even with nothing to test.
+  if (node.condition && count === 0) {
+    const errorsBefore = context.errors.length;
+    decide(node.condition, 'bool', bind(node, context, unknownValue, unknownValue));
+    known = context.errors.length === errorsBefore;
   }
 
-  if (!known) return withMarks(unknownValue(), marks);
+  if (!known || count === undefined) return withMarks(unknownValue(), marks);
   if (!node.key) return withMarks(tupleValue(items), marks);
-  const entries = mapEntries(groups, (group) => (node.groups ? tupleValue(group) : (group[0] ?? NULL)));
-  return withMarks(objectValue(entries), marks);
+  return withMarks(objectValue(node.groups ? mapEntries(groups, tupleValue) : entries), marks);
 }
 
 function duplicateKey(key: StringValue): Diagnostic {

@@ -4,9 +4,10 @@ import { convert } from '../values/convert.ts';
 import { deepMarks, MarkedDiagnostic, SENSITIVE, visibleMarks, withMarks } from '../values/marks.ts';
 import type { Type } from '../values/type.ts';
 import { isWhollyKnown, type Mark, tupleValue, unknownValue, type Value } from '../values/value.ts';
-import { spend, spendOnConverting, spendOnReading, spendOnText } from './limits.ts';
+import { spendOnConverting, spendOnReading } from './limits.ts';
 import type { Param } from './param.ts';
 import type { FunctionCall, HclFunction } from './scope.ts';
+import { spend, spendOnText } from './steps.ts';
 
 export { param } from './param.ts';
 
@@ -22,7 +23,7 @@ export interface FunctionSpec<Args extends readonly unknown[], Rest> {
   readonly run: NoInfer<(...args: [...Args, Rest[]]) => Value>;
 }
 
-const STEPS_PER_CALL = 4;
+const STEPS_PER_CALL = 6;
 
 /** Adds what every function shares: arity, conversion, nulls, unknowns, marks and placing errors. */
 export function defineFunction<const Args extends readonly unknown[], Rest = never>(
@@ -42,12 +43,12 @@ export function defineFunction<const Args extends readonly unknown[], Rest = nev
       try {
         if (value.kind === 'null' && !param.nullable)
           throw new Diagnostic({ summary: 'It must not be null' });
+        if (param.type.kind !== 'any') spendOnConverting(value, param.type);
         const converted = convert(value, param.type);
-        if (converted !== value) spendOnConverting(converted);
         if (param.reach === 'none') return param.read(converted);
         const deep = param.reach === 'deep';
         if (deep) spendOnReading(converted);
-        if (converted.kind === 'string' && !converted.marks) return param.read(converted);
+        if ('value' in converted && !converted.marks) return param.read(converted);
         if (deep) deepMarks(converted, marks);
         else converted.marks?.forEach((mark) => marks.add(mark));
         if (deep ? isWhollyKnown(converted) : converted.kind !== 'unknown') return param.read(converted);
@@ -69,7 +70,7 @@ export function defineFunction<const Args extends readonly unknown[], Rest = nev
     const compute = (): Value => run(...params.map((_, index) => args[index]), args.slice(params.length));
     try {
       const result = spec.impure ? effect(compute) : compute();
-      if (result.kind === 'string') spendOnText(result.value.length);
+      if (result.kind === 'string') spendOnText(2 * result.value.length);
       return withMarks(result, marks);
     } catch (error) {
       if (!isOurs(error)) throw error;

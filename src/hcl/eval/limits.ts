@@ -1,8 +1,9 @@
-/** Bounds on what one expression may build and do, so that a slip ends in an error and not in a crash or a hang. */
+/** Bounds on what one expression may build, so that a slip ends in an error and not in a crash. */
 import { Diagnostic } from '../../support/diagnostic.ts';
-import { countSteps } from '../../support/suspend.ts';
 import { LazyEntries } from '../values/lazy-entries.ts';
-import type { Value } from '../values/value.ts';
+import type { Type } from '../values/type.ts';
+import { isMapping, isSequence, type Value } from '../values/value.ts';
+import { spend, spendOnSorting, spendOnText } from './steps.ts';
 
 /** In characters, as if the value were written out: a part counts each time that it occurs. */
 export const MAX_SIZE = 64_000_000;
@@ -10,50 +11,10 @@ export const MAX_SIZE = 64_000_000;
 const ITEM_SIZE = 16;
 /** Everything that walks a value recurses. */
 const MAX_VALUE_DEPTH = 1000;
-/** A step is about the work of reading one variable. */
-const BASE_STEPS = 2_000_000;
-const STEPS_PER_CHARACTER_OF_DATA = 8;
-const CHARACTERS_PER_STEP = 128;
-/** A pass over a collection visits each item several times. */
-const SIZE_PER_STEP = 48;
+/** What a string or a number in a collection measures, on average. */
+const SIZE_OF_A_VALUE = 24;
 
 const figure = (count: number): string => count.toLocaleString('en-US');
-
-let steps = 0;
-let maxSteps = BASE_STEPS;
-/** It outlasts an evaluation, since decoded values are shared between them. */
-let longestData = 0;
-
-/** Notes a text whose content may be looped over. Only that raises the limit: no loop can raise its own. */
-export function allowWorkOn(data: string): void {
-  longestData = Math.max(longestData, data.length);
-  allowWorkOnSize(data.length);
-}
-
-/** An evaluation gains room only as far as it reads large values itself. */
-function allowWorkOnSize(size: number): void {
-  maxSteps = Math.max(maxSteps, BASE_STEPS + Math.min(size, longestData) * STEPS_PER_CHARACTER_OF_DATA);
-}
-
-export const allowLoopOver = (collection: Value): void => allowWorkOnSize(sizeOf(collection));
-
-export function resetWork(): void {
-  steps = 0;
-  maxSteps = BASE_STEPS;
-}
-
-export function spend(count: number): void {
-  steps += count;
-  countSteps(count);
-  if (steps <= maxSteps) return;
-  throw new Diagnostic({
-    summary: `The evaluation takes more than ${figure(maxSteps)} steps`,
-    fix: 'Look for loops within loops. Compute once, in a local, what does not change from item to item.',
-    unsupported: 'limit',
-  });
-}
-
-export const spendOnText = (length: number): void => spend(length / CHARACTERS_PER_STEP);
 
 /** Call it with the size of a result before building that result. */
 export function checkSize(size: number): number {
@@ -124,12 +85,22 @@ export function withinLimits(value: Value): Value {
 /** Counts a pass over all of a value. */
 export function spendOnReading(value: Value): void {
   const size = sizeOf(value);
-  allowWorkOnSize(size);
-  spend(size / (value.kind === 'string' ? 4 * CHARACTERS_PER_STEP : SIZE_PER_STEP));
+  if (value.kind === 'string') spendOnText(size / 4);
+  else spend(size / SIZE_OF_A_VALUE);
 }
 
-/** Counts the conversion of a collection. A set also sorts its items. */
-export function spendOnConverting(value: Value): void {
-  if ('items' in value) spend(value.items.length * (value.kind === 'set' ? 4 : 0.5));
-  else if ('entries' in value && !(value.entries instanceof LazyEntries)) spend(value.entries.size);
+/** Counts the making of a set, which writes out the values in each item, and sorts the items. */
+export function spendOnSet(items: number, values: number): void {
+  spend(6 * values);
+  spendOnSorting(items);
+}
+
+/** Counts the conversion of a collection, before it is done. */
+export function spendOnConverting(value: Value, to?: Type): void {
+  if (!isSequence(value) && !isMapping(value)) return;
+  const count = isSequence(value) ? value.items.length : value.entries.size;
+  // Long text is not copied, so the size may overstate the work.
+  const values = Math.min(sizeOf(value) / SIZE_OF_A_VALUE, 1000 * count);
+  spend(4 + 2 * count + 3 * Math.max(0, values - count));
+  if (to?.kind === 'set') spendOnSet(count, Math.max(count, values));
 }

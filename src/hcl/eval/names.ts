@@ -5,8 +5,9 @@ import type { Call } from '../syntax/ast.ts';
 import { withMarks } from '../values/marks.ts';
 import { describeValue, isSequence, unknownValue, type Value } from '../values/value.ts';
 import type { Context } from './context.ts';
-import { evaluate } from './evaluate.ts';
+import { evaluatePart } from './evaluate.ts';
 import type { Argument, Scope } from './scope.ts';
+import { spend } from './steps.ts';
 
 export function readVariable(name: string, scope: Scope): Value {
   for (let at: Scope | undefined = scope; at; at = at.parent) {
@@ -39,7 +40,7 @@ export function evaluateCall(call: Call, { scope, errors }: Context): Value {
       unsupported: 'feature',
     });
   }
-  const args = call.args.map((arg): Argument => ({ range: arg.range, value: () => evaluate(arg, scope) }));
+  const args = call.args.map((arg): Argument => ({ range: arg.range, value: () => evaluatePart(arg, scope) }));
   const last = call.expandsLast ? args.pop() : undefined;
   if (!last) return run({ name, args, range });
 
@@ -51,8 +52,10 @@ export function evaluateCall(call: Call, { scope, errors }: Context): Value {
 }
 
 function expand(list: Value, range: SourceRange): Argument[] {
-  if (isSequence(list))
+  if (isSequence(list)) {
+    spend(4 * list.items.length);
     return list.items.map((item) => ({ range, value: () => withMarks(item, list.marks) }));
+  }
   throw new Diagnostic({
     summary: `Cannot expand ${describeValue(list)} into arguments`,
     fix: 'Put "..." only after a list, a tuple or a set.',

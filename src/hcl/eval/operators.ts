@@ -8,9 +8,10 @@ import { BOOL, NUMBER, type Type } from '../values/type.ts';
 import { boolValue, NULL, unknownValue, type Value } from '../values/value.ts';
 import { type Context, recover } from './context.ts';
 import { defineFunction } from './function.ts';
-import { spendOnReading } from './limits.ts';
+import { spendOnConverting, spendOnReading } from './limits.ts';
 import { param } from './param.ts';
 import type { HclFunction } from './scope.ts';
+import { spend } from './steps.ts';
 
 interface Operator {
   readonly returns: Type;
@@ -29,6 +30,8 @@ const MAX_QUOTIENT_DIGITS = 100_000;
 function arithmetic(compute: (a: Decimal, b: Decimal) => Decimal): Operator {
   const run = (a: Decimal, b: Decimal): Value => {
     const result = compute(a, b);
+    // Each word holds seven digits, and a quotient may have 154.
+    if (result.isFinite()) spend(2 + result.d.length ** 2 / 8);
     if (!result.isNaN()) return numberValue(result);
     throw new Diagnostic({ summary: 'The result is not a number, as with zero divided by zero' });
   };
@@ -50,6 +53,7 @@ function remainder(a: Decimal, b: Decimal): Decimal {
   if (b.isZero()) return a;
   if (a.e - b.e > MAX_QUOTIENT_DIGITS)
     throw new Diagnostic({ summary: 'The left operand of % is too large', unsupported: 'limit' });
+  spend(4 + (Math.max(0, a.e - b.e) || 0));
   const result = a.mod(b);
   return result.isZero() && !a.isZero() ? result.abs() : result;
 }
@@ -62,6 +66,7 @@ function comparison(test: (a: Decimal, b: Decimal) => boolean): Operator {
 function equality(wanted: boolean): Operator {
   const compare = (a: Value, b: Value): Value => {
     if (a.kind === b.kind) spendOnReading(a);
+    if (a.kind === b.kind) spendOnConverting(a);
     const same = equals(a, b);
     const result = same === undefined ? unknownValue(BOOL) : boolValue(same === wanted);
     // Values of different kinds, as in a test for null, differ whatever they hold.

@@ -6,10 +6,12 @@ import { ANY, listOf } from '../values/type.ts';
 import { isSequence, listValue, tupleValue, typeOf, unknownValue, type Value } from '../values/value.ts';
 import type { Context } from './context.ts';
 import { valueOf } from './evaluate.ts';
+import { spend } from './steps.ts';
 
 export function evaluateSplat(source: Value, { each }: Splat, context: Context): Value {
   const visit = (item: Value): Value =>
     valueOf(each, { ...context, splatItem: withMarks(item, source.marks) });
+  if (isSequence(source)) spend(2 * source.items.length);
   const errorsBefore = context.errors.length;
   const result = mapItems(source, visit);
   return withMarks(

@@ -4,8 +4,9 @@ import { STRING } from '../values/type.ts';
 import { stringValue, unknownValue, type Mark, type Value } from '../values/value.ts';
 import { attempt, commit, recover, toPrimitive, type Context } from './context.ts';
 import { ascend, descend, valueOf } from './evaluate.ts';
-import { elementContexts } from './iteration.ts';
-import { checkSize, spendOnText } from './limits.ts';
+import { forEachElement } from './iteration.ts';
+import { checkSize } from './limits.ts';
+import { spend, spendOnText } from './steps.ts';
 
 /** A template that is one interpolation and nothing else gives that value, of whatever type. */
 export function evaluateTemplate({ parts }: Template, context: Context): Value {
@@ -67,8 +68,14 @@ function renderIf(part: TemplateIf, context: Context): Value {
 
 function renderFor(part: TemplateFor, context: Context): Value {
   const collection = valueOf(part.collection, context);
-  const pieces = elementContexts(part, collection, context)?.map((inner) => renderBody(part.body, inner));
-  return withMarks(pieces ? concatenate(pieces) : unknownValue(STRING), collection.marks);
+  const pieces: Value[] = [];
+  let size = 0;
+  const count = forEachElement(part, collection, context, (inner) => {
+    const piece = renderBody(part.body, inner);
+    if (piece.kind === 'string') size = checkSize(size + piece.value.length);
+    pieces.push(piece);
+  });
+  return withMarks(count === undefined ? unknownValue(STRING) : concatenate(pieces), collection.marks);
 }
 
 /** Each piece is a string or unknown. */
@@ -82,6 +89,7 @@ function concatenate(pieces: readonly Value[]): Value {
     checkSize(text.length);
     for (const mark of piece.marks ?? []) marks.add(mark);
   }
+  spend(1 + pieces.length / 2);
   spendOnText(text.length);
   return withMarks(known ? stringValue(text) : unknownValue(STRING), marks);
 }

@@ -1,5 +1,6 @@
 import { Diagnostic } from '../../support/diagnostic.ts';
 import { defineFunction } from '../eval/function.ts';
+import { spendOnConverting } from '../eval/limits.ts';
 import { param } from '../eval/param.ts';
 import type { HclFunction } from '../eval/scope.ts';
 import { filterMarks, SENSITIVE, withMarks } from '../values/marks.ts';
@@ -20,6 +21,7 @@ function passThrough(type: Type, run: (value: Value) => Value = (value) => value
  * functions leave marks there that Terragrunt's move to the outside.
  */
 function reveal(value: Value): Value {
+  spendOnConverting(value);
   const keep = (mark: Mark): boolean => mark !== SENSITIVE;
   const { marks, ...bare } = value;
   return marks?.has(SENSITIVE) ? withMarks(bare, new Set([...marks].filter(keep))) : filterMarks(value, keep);

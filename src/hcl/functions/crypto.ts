@@ -2,6 +2,7 @@ import { Diagnostic } from '../../support/diagnostic.ts';
 import { onDemand } from '../../support/suspend.ts';
 import { defineFunction } from '../eval/function.ts';
 import { param } from '../eval/param.ts';
+import { spend } from '../eval/steps.ts';
 import { quote } from '../values/quote.ts';
 import { STRING } from '../values/type.ts';
 import { stringValue } from '../values/value.ts';
@@ -25,8 +26,10 @@ const NAMESPACES = new Map(
 /** A hash of text, and the same hash of a file. */
 function hashes(algorithm: string, encoding: 'hex' | 'base64'): Builtins {
   const name = encoding === 'hex' ? algorithm : `base64${algorithm}`;
-  const digest = (data: string | Buffer): string =>
-    crypto().createHash(algorithm).update(data).digest(encoding);
+  const digest = (data: string | Buffer): string => {
+    spend(20 + data.length / 64);
+    return crypto().createHash(algorithm).update(data).digest(encoding);
+  };
   return {
     [name]: () => textFunction(['text'], digest),
     [`file${name}`]: (host) => textFunction(['path'], (file) => digest(readFileBytes(host, file))),
@@ -34,6 +37,7 @@ function hashes(algorithm: string, encoding: 'hex' | 'base64'): Builtins {
 }
 
 function nameBasedUuid(namespace: string, name: string): string {
+  spend(50);
   const hex = (NAMESPACES.get(namespace) ?? namespace).replace(/^urn:uuid:|^\{|\}$|-/gi, '');
   if (!/^[\da-f]{32}$/i.test(hex))
     refuse(`${quote(namespace)} is not a namespace`, 'Use dns, url, oid, x500 or a UUID.');

@@ -2,9 +2,10 @@ import { Cache } from '../../support/cache.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
 import { onDemand } from '../../support/suspend.ts';
 import { defineFunction } from '../eval/function.ts';
-import { allowWorkOn, checkSize, MAX_SIZE } from '../eval/limits.ts';
+import { MAX_SIZE, checkSize, spendOnConverting, withinLimits } from '../eval/limits.ts';
 import { param } from '../eval/param.ts';
 import type { HclFunction } from '../eval/scope.ts';
+import { spend, unrepeated } from '../eval/steps.ts';
 import { fromJson, toJson } from '../values/json.ts';
 import { quote } from '../values/quote.ts';
 import { ANY, STRING } from '../values/type.ts';
@@ -24,7 +25,10 @@ function encoder(encode: (value: Value) => string): HclFunction {
   return defineFunction({
     params: [param.value('value', { nullable: true })],
     returns: STRING,
-    run: (value) => stringValue(encode(value)),
+    run(value) {
+      spendOnConverting(value);
+      return stringValue(encode(value));
+    },
   });
 }
 
@@ -35,11 +39,21 @@ function decoder(decode: (text: string) => Value): (host: FunctionHost) => HclFu
     defineFunction({
       params: [param.string('text')],
       returns: ANY,
-      run(text) {
-        allowWorkOn(text);
-        return caches.get(decoded, text, () => decode(withoutBom(text)));
-      },
+      run: (text) => caches.get(decoded, text, () => unrepeated(() => withinLimits(decode(withoutBom(text))))),
     });
+}
+
+/** Counts the work first, since nothing can stop JSON.parse. */
+function decodeJson(text: string): Value {
+  let steps = 10 + text.length / 16;
+  for (let index = 0, isQuoted = false; index < text.length; index++) {
+    const character = text[index];
+    if (character === '"') isQuoted = !isQuoted;
+    else if (character === '\\') index++;
+    else if (!isQuoted) steps += character === '{' ? 8 : character === '[' ? 4 : character === ',' ? 3 : 0;
+  }
+  spend(steps);
+  return fromJson(text);
 }
 
 function checkEncoding(name: string): void {
@@ -74,6 +88,7 @@ function decodeText(base64: string, encoding: string): string {
 }
 
 function urlEncode(text: string): string {
+  spend(text.length / 4);
   return encodeURIComponent(text.toWellFormed())
     .replace(/[!'()*]/g, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`)
     .replaceAll('%20', '+');
@@ -81,6 +96,7 @@ function urlEncode(text: string): string {
 
 /** As in OpenTofu, bytes that are not UTF-8 become U+FFFD. */
 function urlDecode(text: string): string {
+  spend(text.length / 4);
   if (/%(?![\da-f]{2})/i.test(text))
     refuse('A % in the text is not followed by two hexadecimal digits', 'Write a percent sign as %25.');
   return text
@@ -115,7 +131,7 @@ export const ENCODING_FUNCTIONS: Builtins = {
   urldecode: () => textFunction(['text'], urlDecode),
   jsonencode: () => encoder(toJson),
   yamlencode: () => encoder(toYaml),
-  jsondecode: decoder(fromJson),
+  jsondecode: decoder(decodeJson),
   yamldecode: decoder((text) => yaml().fromYaml(text)),
   csvdecode: decoder((text) => csv().fromCsv(text)),
 };

@@ -1,9 +1,12 @@
 import path from 'node:path';
+import { ifValid } from '../../support/diagnostic.ts';
 import { fsFailure, isDirectory, statOf } from '../../support/fs/files.ts';
 import { relativePath, resolvePath } from '../../support/fs/paths.ts';
 import { onDemand } from '../../support/suspend.ts';
 import { defineFunction } from '../eval/function.ts';
+import { checkSize } from '../eval/limits.ts';
 import { param } from '../eval/param.ts';
+import { spend } from '../eval/steps.ts';
 import { quote } from '../values/quote.ts';
 import { setValue } from '../values/set.ts';
 import { BOOL, setOf, STRING } from '../values/type.ts';
@@ -15,11 +18,22 @@ import { refuse, textFunction } from './result.ts';
 const glob = onDemand(async () => (await import('fast-glob')).default);
 const matcher = onDemand(async () => (await import('picomatch')).default);
 
-export const resolveFile = (host: FunctionHost, file: string): string =>
-  resolvePath(host.baseDir, expandHome(file));
+const STEPS_PER_FILE = 60;
+
+export function resolveFile(host: FunctionHost, file: string): string {
+  spend(STEPS_PER_FILE);
+  return resolvePath(host.baseDir, expandHome(file));
+}
 
 export const readFileBytes = (host: FunctionHost, file: string): Buffer =>
   host.readBytes(resolveFile(host, file));
+
+/** Refuses a file that is too large to be a value, before it fills the memory. */
+function fileWithinLimit(host: FunctionHost, name: string, charactersPerByte: number): string {
+  const file = resolveFile(host, name);
+  checkSize((ifValid(() => statOf(file))?.size ?? 0) * charactersPerByte);
+  return file;
+}
 
 function fileExists(host: FunctionHost, file: string): Value {
   host.noteRead(file);
@@ -40,6 +54,7 @@ function fileSet(host: FunctionHost, location: string, written: string): Value {
   const pattern = toGlob(path.posix.join(relativePath(base, folder), written));
   host.noteGlob(base, pattern);
   const found = isDirectory(base) ? findFiles(base, pattern) : [];
+  spend(STEPS_PER_FILE * (20 + found.length));
   for (const file of host.unwrittenFilesAt?.(base) ?? []) {
     const name = relativePath(base, file);
     if (matcher().isMatch(name, pattern, { dot: true, noextglob: true })) found.push(name);
@@ -68,8 +83,8 @@ function findFiles(folder: string, pattern: string): string[] {
 }
 
 export const FILE_FUNCTIONS: Builtins = {
-  file: (host) => textFunction(['path'], (file) => host.readText(resolveFile(host, file))),
-  filebase64: (host) => textFunction(['path'], (file) => readFileBytes(host, file).toString('base64')),
+  file: (host) => textFunction(['path'], (file) => host.readText(fileWithinLimit(host, file, 1 / 3))),
+  filebase64: (host) => textFunction(['path'], (file) => host.readBytes(fileWithinLimit(host, file, 4 / 3)).toString('base64')),
   fileexists: (host) =>
     defineFunction({
       params: [param.string('path')],

@@ -1,6 +1,7 @@
 import { defineFunction } from '../eval/function.ts';
-import { checkSize, spend, spendOnText } from '../eval/limits.ts';
+import { checkSize } from '../eval/limits.ts';
 import { asBool, asNumber, asString, param } from '../eval/param.ts';
+import { spend, spendOnText } from '../eval/steps.ts';
 import { convert } from '../values/convert.ts';
 import { toJson } from '../values/json.ts';
 import { quote } from '../values/quote.ts';
@@ -35,7 +36,7 @@ function format(template: string, args: readonly Value[]): string {
       const value =
         args[position - 1] ?? refuse(`${written} needs value ${position}, but the call gives ${args.length}`);
       if (value.kind === 'null' && letter !== 'v') refuse(`${written} cannot format null`);
-      spend(2);
+      spend(/[efg]/i.test(letter) ? 100 : 8);
       const piece = formatValue(value, {
         letter,
         flags,

@@ -1,4 +1,4 @@
-import { spend } from '../eval/limits.ts';
+import { paced, spend } from '../eval/steps.ts';
 
 let segmenter: Intl.Segmenter | undefined;
 
@@ -17,8 +17,9 @@ function* clusters(text: string): Generator<string> {
   for (let start = 0, width = PIECE; start < text.length;) {
     const end = start + width + ((text.codePointAt(start + width - 1) ?? 0) > 0xffff ? 1 : 0);
     const piece = text.slice(start, end);
-    spend(1);
-    const found = MAY_JOIN.test(piece)
+    const mayJoin = MAY_JOIN.test(piece);
+    spend(piece.length * (mayJoin ? 2 : 0.25));
+    const found = mayJoin
       ? Array.from(segmenter.segment(piece), ({ segment }) => segment)
       : piece.split('');
     // The last one may go on in the next piece.
@@ -33,8 +34,21 @@ function* clusters(text: string): Generator<string> {
 }
 
 /** What a reader takes for one character each, in a form that can be counted and sliced. */
-export const graphemes = (text: string): string | string[] =>
-  MAY_JOIN.test(text) ? [...clusters(text)] : text;
+export function graphemes(text: string): string | string[] {
+  if (!MAY_JOIN.test(text)) return text;
+  const found: string[] = [];
+  let taken = 0;
+  paced(
+    () => taken / text.length,
+    () => {
+      for (const cluster of clusters(text)) {
+        found.push(cluster);
+        taken += cluster.length;
+      }
+    },
+  );
+  return found;
+}
 
 export function sliceGraphemes(text: string, start: number, length?: number): string {
   if (start >= 0 && length !== undefined && MAY_JOIN.test(text)) {

@@ -1,8 +1,11 @@
+import { spend } from '../eval/steps.ts';
+
 /** Terragrunt maps each code point to one code point, whatever its neighbours: `ß` stays, where JavaScript gives `SS`. */
 
 const single = (text: string): boolean => [...text].length === 1;
 
 function upperLetter(letter: string): string {
+  spend(1);
   const upper = letter.toUpperCase();
   if (single(upper)) return upper;
   // A Greek vowel keeps its iota subscript.
@@ -12,6 +15,7 @@ function upperLetter(letter: string): string {
 }
 
 function titleLetter(letter: string): string {
+  spend(4);
   if (/\p{Script=Georgian}/u.test(letter)) return letter;
   return [...'ǅǈǋǲ'].find((digraph) => digraph.toLowerCase() === letter.toLowerCase()) ?? upperLetter(letter);
 }

@@ -1,7 +1,8 @@
 /** Functions that arrange items without looking at them, so marks and unknowns stay on the items. */
 import { defineFunction } from '../eval/function.ts';
-import { checkSize, sizeOf, spendOnReading } from '../eval/limits.ts';
+import { checkSize, sizeOf, spendOnConverting, spendOnReading } from '../eval/limits.ts';
 import { asOrdered, elementOf, param, type Param } from '../eval/param.ts';
+import { spend } from '../eval/steps.ts';
 import { convert } from '../values/convert.ts';
 import { visibleMarks, withMarks } from '../values/marks.ts';
 import { ANY, listOf } from '../values/type.ts';
@@ -25,7 +26,11 @@ const anySequence = param.sequence('list', { reach: 'surface' });
 const ordered: Param<Sequence> = { ...anySequence, read: asOrdered };
 
 /** Unknown items of a set may turn out to be equal, and to sort anywhere. */
-export const hasUnknownShape = (value: Value): boolean => value.kind === 'set' && !isWhollyKnown(value);
+export function hasUnknownShape(value: Value): boolean {
+  if (value.kind !== 'set') return false;
+  spend(value.items.length / 8);
+  return !isWhollyKnown(value);
+}
 
 function like(source: Sequence, items: readonly Value[]): Value {
   return source.kind === 'tuple' ? tupleValue(items) : listValue(source.element, items);
@@ -35,6 +40,7 @@ function concat(lists: readonly Sequence[]): Value {
   checkSize(lists.reduce((size, list) => size + sizeOf(list), 0));
   const type = lists.every(({ kind }) => kind === 'list') ? unifyTypes(lists.map(typeOf)) : undefined;
   const all = tupleValue(lists.flatMap(({ items }) => items));
+  if (type) spendOnConverting(all);
   return type ? convert(all, type) : all;
 }
 

@@ -3,6 +3,7 @@ import { remember } from '../../support/memo.ts';
 import { didYouMean } from '../../support/suggest.ts';
 import { defineFunction } from '../eval/function.ts';
 import { asMapping, asOrdered, asSequence, asString, expected, param, type Param } from '../eval/param.ts';
+import { spend, spendOnSorting } from '../eval/steps.ts';
 import { convert } from '../values/convert.ts';
 import { LazyEntries } from '../values/lazy-entries.ts';
 import { sortedEntries, sortedKeys } from '../values/order.ts';
@@ -37,6 +38,7 @@ const mapOrNull: Param<Value> = {
 
 /** An object gives a tuple, and a map gives a list. */
 function sequenceFor(source: Mapping, items: readonly Value[], element?: Type): Value {
+  spendOnSorting(items.length);
   return source.kind === 'map' ? listValue(element ?? source.element, items) : tupleValue(items);
 }
 
@@ -52,16 +54,25 @@ function lookup(source: Mapping, key: string, fallback: Value | undefined): Valu
   });
 }
 
+function mergeNow(sources: readonly Entries[]): Entries {
+  const merged = new Map<string, Value>();
+  for (const entries of sources) entries.forEach((value, key) => merged.set(key, value));
+  return merged;
+}
+
+function mergeLazily(sources: readonly Entries[]): Entries {
+  const owners = new Map<string, Entries>();
+  for (const entries of sources) for (const key of entries.keys()) owners.set(key, entries);
+  return new LazyEntries(owners, (key) => owners.get(key)?.get(key) ?? NULL);
+}
+
 function merge(args: readonly Value[]): Value {
   // Terragrunt stops checking types at the first null, so after one it lets an empty list pass.
   const other = args.find((arg) => !isMapping(arg));
   if (other && other.kind !== 'null') throw expected('maps or objects to merge', other);
   const sources = args.filter(isMapping).map(({ entries }) => entries);
-  const owners = new Map<string, Entries>();
-  for (const entries of sources) for (const key of entries.keys()) owners.set(key, entries);
-  const read = (key: string): Value => owners.get(key)?.get(key) ?? NULL;
-  const lazy = sources.some((entries) => entries instanceof LazyEntries);
-  const entries = lazy ? new LazyEntries(owners, read) : mapEntries(owners, (_, key) => read(key));
+  spend(sources.reduce((steps, { size }) => steps + 2 * size, 8));
+  const entries = sources.some((one) => one instanceof LazyEntries) ? mergeLazily(sources) : mergeNow(sources);
   const [first] = args;
   const alike =
     first?.kind === 'map' && args.every((arg) => arg.kind === 'map' && sameType(typeOf(arg), typeOf(first)));

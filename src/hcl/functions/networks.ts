@@ -1,7 +1,7 @@
 import { onDemand } from '../../support/suspend.ts';
 import { defineFunction } from '../eval/function.ts';
-import { spend } from '../eval/limits.ts';
 import { asNumber, asString, param, type Param } from '../eval/param.ts';
+import { spend } from '../eval/steps.ts';
 import { numberToText } from '../values/number.ts';
 import { quote } from '../values/quote.ts';
 import { BOOL, listOf, STRING } from '../values/type.ts';
@@ -22,7 +22,7 @@ const sizeOf = ({ bits, prefix }: Network): bigint => 1n << BigInt(bits - prefix
 
 function parseNetwork(text: string): Network {
   const { IPv4, IPv6 } = ipaddr();
-  spend(30);
+  spend(60);
   const [, address = '', length] = /^([\da-f.:]+)\/(\d+)$/i.exec(text) ?? [];
   const bits = IPv4.isValidFourPartDecimal(address) ? 32 : IPv6.isValid(address) ? 128 : undefined;
   const prefix = Number(length);

@@ -1,8 +1,8 @@
 import type { Decimal } from 'decimal.js';
 import { defineFunction } from '../eval/function.ts';
-import { spend } from '../eval/limits.ts';
 import { asNumber, asString, param } from '../eval/param.ts';
 import type { HclFunction } from '../eval/scope.ts';
+import { spend } from '../eval/steps.ts';
 import { Exact, numberValue } from '../values/number.ts';
 import { quote } from '../values/quote.ts';
 import { listOf, NUMBER } from '../values/type.ts';
@@ -38,6 +38,7 @@ function real(result: Decimal.Value): Value {
 
 /** In 64-bit floats as in Terragrunt, except that a whole power of a whole number is exact. */
 function power(base: Decimal, exponent: Decimal): Value {
+  spend(30);
   const [x, y] = [base.toNumber(), exponent.toNumber()];
   const rounded = Number.isInteger(y) ? bySquaring(x, y) : x ** y;
   const whole = base.isInteger() && exponent.isInteger() && exponent.gte(0) && Number.isFinite(rounded);
@@ -60,6 +61,7 @@ function bySquaring(base: number, exponent: number): number {
 function parseInteger(text: string, base: number): Value {
   if (base < 2 || base > DIGITS.length)
     refuse(`The base must be from 2 to ${DIGITS.length}, and ${base} is not`);
+  spend(text.length + text.length ** 2 / 500);
   const digits = [...(base <= 36 ? text.toLowerCase() : text).replace(/^[+-]/, '')].map((digit) =>
     DIGITS.indexOf(digit),
   );
@@ -75,7 +77,7 @@ function range(start: Decimal, limit: Decimal, step: Decimal = new Exact(limit.l
   if (down ? limit.gt(start) : limit.lt(start)) refuse('The step leads away from the limit');
   const items: Value[] = [];
   for (let next = start; down ? next.gt(limit) : next.lt(limit); next = next.plus(step)) {
-    spend(3);
+    spend(7);
     if (items.length === MAX_RANGE)
       refuse(`A range may hold at most ${MAX_RANGE} numbers`, 'Use a larger step or a nearer limit.');
     items.push(numberValue(next));

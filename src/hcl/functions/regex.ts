@@ -3,8 +3,9 @@ import { Cache } from '../../support/cache.ts';
 import { Diagnostic, messageOf } from '../../support/diagnostic.ts';
 import { onDemand } from '../../support/suspend.ts';
 import { defineFunction } from '../eval/function.ts';
-import { allowWorkOn, checkSize, spend } from '../eval/limits.ts';
+import { checkSize } from '../eval/limits.ts';
 import { param } from '../eval/param.ts';
+import { paced, spend, unrepeated } from '../eval/steps.ts';
 import { quote } from '../values/quote.ts';
 import { ANY, listOf, STRING } from '../values/type.ts';
 import {
@@ -48,6 +49,7 @@ function namedGroups(regex: RE2JS): [string, number][] {
 function compile(host: FunctionHost, pattern: string): RE2JS {
   const { RE2JS } = re2();
   return host.caches.get(PATTERNS, pattern, () => {
+    unrepeated(() => spend(200 + 10 * pattern.length));
     try {
       return RE2JS.compile(withUniqueNames(pattern));
     } catch (error) {
@@ -62,12 +64,11 @@ function compile(host: FunctionHost, pattern: string): RE2JS {
 
 /** As in Go, an empty match does not count right after another match. */
 function* matchesOf(regex: RE2JS, text: string): Generator<Match, undefined> {
-  allowWorkOn(text);
-  spend(10 + text.length / 32);
+  spend(15 + text.length / 2);
   const matcher = regex.matcher(text);
   for (let from = 0, previousEnd = -1; from <= text.length && matcher.find(from);) {
     const [start, end] = [matcher.start(), matcher.end()];
-    spend(4 + regex.groupCount());
+    spend(8 + 4 * regex.groupCount());
     if (end > previousEnd) {
       yield {
         start,
@@ -78,6 +79,18 @@ function* matchesOf(regex: RE2JS, text: string): Generator<Match, undefined> {
     previousEnd = end;
     from = end > start ? end : end + ((text.codePointAt(end) ?? 0) > 0xffff ? 2 : 1);
   }
+}
+
+function forEachMatch(regex: RE2JS, text: string, visit: (match: Match) => void): void {
+  const matches = matchesOf(regex, text);
+  // The first search pays for reading the whole text, which says nothing of the pace.
+  let match = matches.next().value;
+  paced(
+    () => (match?.end ?? text.length) / text.length,
+    () => {
+      for (; match; match = matches.next().value) visit(match);
+    },
+  );
 }
 
 /** The replacement may name groups as `$1`, `$name` or `${name}`, and `$$` is a dollar sign. */
@@ -91,7 +104,7 @@ export function replaceMatches(
   const named = namedGroups(regex);
   let result = '';
   let copied = 0;
-  for (const { start, end, groups } of matchesOf(regex, text)) {
+  forEachMatch(regex, text, ({ start, end, groups }) => {
     result += text.slice(copied, start);
     let size = result.length;
     result += replacement.replace(/\$(?:\$|[\p{L}\p{Nd}_]+|\{[\p{L}\p{Nd}_]+\})/gu, (reference) => {
@@ -106,7 +119,7 @@ export function replaceMatches(
     });
     checkSize(result.length);
     copied = end;
-  }
+  });
   return result + text.slice(copied);
 }
 
@@ -146,7 +159,8 @@ export const REGEX_FUNCTIONS: Builtins = {
       returns: listOf(ANY),
       run(pattern, text) {
         const regex = compile(host, pattern);
-        const items = Array.from(matchesOf(regex, text), ({ groups }) => matchValue(regex, groups));
+        const items: Value[] = [];
+        forEachMatch(regex, text, ({ groups }) => items.push(matchValue(regex, groups)));
         return listValue(typeOf(matchValue(regex, [])), items);
       },
     }),

@@ -29,6 +29,13 @@ export function textFunction(names: readonly string[], run: (...texts: string[])
   });
 }
 
+export function occurrences(text: string, part: string): number {
+  if (!part) return text.length + 1;
+  let count = 0;
+  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + part.length)) count++;
+  return count;
+}
+
 export function joinWithinLimit(parts: readonly string[], separator: string): string {
   checkSize(parts.reduce((size, part) => size + part.length, separator.length * (parts.length - 1)));
   return parts.join(separator);

@@ -1,8 +1,10 @@
 import { constants, createPrivateKey, privateDecrypt, type KeyObject } from 'node:crypto';
+import { spend } from '../eval/steps.ts';
 import { refuse } from './result.ts';
 
 /** RSA with PKCS #1 v1.5 padding. */
 export function decrypt(ciphertext: Buffer, pem: string): Buffer {
+  spend(10_000);
   const key = readKey(pem);
   const mismatch = (): never => refuse('The ciphertext was not encrypted for this key');
   let block: Buffer;

@@ -1,7 +1,9 @@
 /** Functions whose result depends on what the items are, so it carries their marks. */
 import { defineFunction } from '../eval/function.ts';
+import { spendOnConverting } from '../eval/limits.ts';
 import { asOrdered, asSequence, elementOf, expected, param, type Param } from '../eval/param.ts';
 import type { HclFunction } from '../eval/scope.ts';
+import { spend, spendOnSorting, spendOnText } from '../eval/steps.ts';
 import { convert } from '../values/convert.ts';
 import { equals, fingerprint } from '../values/equals.ts';
 import { numberValue } from '../values/number.ts';
@@ -30,8 +32,27 @@ function length(value: Value): Value {
   if (hasUnknownShape(value)) return unknownValue(NUMBER);
   if (isSequence(value)) return numberValue(value.items.length);
   if (isMapping(value)) return numberValue(value.entries.size);
+  if (value.kind === 'string') spendOnText(value.value.length);
   if (value.kind === 'string') return numberValue(graphemes(value.value).length);
   throw expected('a string or a collection', value);
+}
+
+function indexOf(items: readonly Value[], value: Value): number {
+  return items.findIndex((item) => {
+    if (item.kind === 'number') spend(2);
+    else if (item.kind === value.kind) spendOnConverting(item);
+    return equals(item, value);
+  });
+}
+
+function distinct(all: Sequence): Value {
+  spendOnConverting(all);
+  return listValue(elementOf(all), [...new Map(all.items.map((item) => [fingerprint(item), item])).values()]);
+}
+
+function sort(texts: string[]): Value {
+  spendOnSorting(texts.length);
+  return stringList(texts.sort(compareText));
 }
 
 function quantifier(holds: (answers: readonly boolean[]) => boolean): HclFunction {
@@ -66,14 +87,14 @@ export const SEARCH_FUNCTIONS: Builtins = {
     defineFunction({
       params: [param.sequence('list'), param.value('value', { nullable: true })],
       returns: BOOL,
-      run: ({ items }, value) => boolValue(items.some((item) => equals(item, value))),
+      run: ({ items }, value) => boolValue(indexOf(items, value) >= 0),
     }),
   index: () =>
     defineFunction({
       params: [{ ...param.sequence('list'), read: asOrdered }, param.value('value')],
       returns: NUMBER,
       run({ items }, value) {
-        const index = items.findIndex((item) => equals(item, value));
+        const index = indexOf(items, value);
         return index < 0 ? refuse('The list does not hold that value') : numberValue(index);
       },
     }),
@@ -91,14 +112,13 @@ export const SEARCH_FUNCTIONS: Builtins = {
     defineFunction({
       params: [list('list')],
       returns: listOf(ANY),
-      run: (all) =>
-        listValue(elementOf(all), [...new Map(all.items.map((item) => [fingerprint(item), item])).values()]),
+      run: distinct,
     }),
   sort: () =>
     defineFunction({
       params: [param.strings('list')],
       returns: listOf(STRING),
-      run: (texts) => stringList(texts.sort(compareText)),
+      run: sort,
     }),
   matchkeys: () =>
     defineFunction({

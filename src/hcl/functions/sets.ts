@@ -1,8 +1,9 @@
 import { Diagnostic } from '../../support/diagnostic.ts';
 import { defineFunction } from '../eval/function.ts';
-import { checkItems, spend } from '../eval/limits.ts';
+import { checkItems, spendOnSet } from '../eval/limits.ts';
 import { asSequence, elementOf, param } from '../eval/param.ts';
 import type { HclFunction } from '../eval/scope.ts';
+import { spend } from '../eval/steps.ts';
 import { convert } from '../values/convert.ts';
 import { fingerprint } from '../values/equals.ts';
 import { setValue } from '../values/set.ts';
@@ -19,6 +20,8 @@ const set = param.sequence('set', { type: setOf(ANY) });
 function combineSets(sets: readonly Sequence[], combine: Combine): Value {
   const types = sets.map(elementOf).filter(({ kind }) => kind !== 'any');
   const element = unifyTypes(types) ?? refuse('The sets have no element type in common');
+  const count = sets.reduce((total, { items }) => total + items.length, 0);
+  spendOnSet(count, count);
   return setValue(element, sets.map((one) => asSequence(convert(one, setOf(element))).items).reduce(combine));
 }
 
@@ -47,11 +50,12 @@ function product(args: readonly Sequence[]): Value {
     });
   }
   checkItems(count * (args.length + 1));
-  spend(count * 2);
+  spend(count * (4 + args.length));
+  if (args.some(({ kind }) => kind === 'set')) spendOnSet(count, count * args.length);
   const lists = args.map((arg) => asSequence(convert(arg, listOf(ANY))));
   const element: Type = { kind: 'tuple', elements: lists.map(elementOf) };
   let rows: Value[][] = lists.some(({ items }) => items.length === 0) ? [] : [[]];
-  for (const { items } of lists) rows = rows.flatMap((row) => items.map((item) => [...row, item]));
+  for (const { items } of lists) rows = rows.flatMap((row) => items.map((item) => row.concat(item)));
   return (args.some(({ kind }) => kind === 'set') ? setValue : listValue)(element, rows.map(tupleValue));
 }
 

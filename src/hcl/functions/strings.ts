@@ -1,14 +1,15 @@
 import { defineFunction } from '../eval/function.ts';
-import { allowWorkOn, checkItems, checkSize, spend } from '../eval/limits.ts';
+import { checkItems, checkSize } from '../eval/limits.ts';
 import { param } from '../eval/param.ts';
 import type { HclFunction } from '../eval/scope.ts';
+import { spend } from '../eval/steps.ts';
 import { BOOL, listOf, STRING } from '../values/type.ts';
 import { boolValue, stringValue } from '../values/value.ts';
 import { graphemes, sliceGraphemes } from './graphemes.ts';
 import type { Builtins } from './host.ts';
 import { lowerCase, titleCase, upperCase } from './letter-case.ts';
 import { replaceMatches } from './regex.ts';
-import { checkWidth, joinWithinLimit, stringList, textFunction } from './result.ts';
+import { checkWidth, joinWithinLimit, occurrences, stringList, textFunction } from './result.ts';
 
 function predicate(name: string, holds: (text: string, part: string) => boolean): HclFunction {
   return defineFunction({
@@ -23,27 +24,33 @@ function trim(text: string, unwanted: (character: string) => boolean): string {
   const widthAt = (index: number): number => ((text.codePointAt(index) ?? 0) > 0xffff ? 2 : 1);
   while (start < end && unwanted(text.slice(start, start + widthAt(start)))) start += widthAt(start);
   while (start < end && unwanted(text.slice(end - widthAt(end - 2), end))) end -= widthAt(end - 2);
+  spend((text.length - end + start) / 3);
   return text.slice(start, end);
-}
-
-function occurrences(text: string, part: string): number {
-  if (!part) return text.length + 1;
-  let count = 0;
-  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + part.length)) count++;
-  return count;
 }
 
 function replace(text: string, search: string, replacement: string): string {
   const count = occurrences(text, search);
   checkSize(text.length + count * (replacement.length - search.length));
-  spend(count / 8);
+  spend(count / 3);
   return (search ? text.split(search) : ['', ...text, '']).join(replacement);
 }
 
 function split(text: string, separator: string): string[] {
-  checkItems(occurrences(text, separator));
-  allowWorkOn(text);
+  const count = occurrences(text, separator);
+  checkItems(count);
+  spend(2 * count);
   return separator ? text.split(separator) : [...text];
+}
+
+function reverse(text: string): string {
+  spend(text.length / 2);
+  return [...graphemes(text)].reverse().join('');
+}
+
+function trimCharacters(text: string, characters: string): string {
+  spend(characters.length / 4);
+  const unwanted = new Set(characters);
+  return trim(text, (one) => unwanted.has(one));
 }
 
 function substring(text: string, offset: number, length: number): string {
@@ -55,10 +62,10 @@ export const STRING_FUNCTIONS: Builtins = {
   upper: () => textFunction(['text'], upperCase),
   lower: () => textFunction(['text'], lowerCase),
   title: () => textFunction(['text'], titleCase),
-  strrev: () => textFunction(['text'], (text) => [...graphemes(text)].reverse().join('')),
+  strrev: () => textFunction(['text'], reverse),
   chomp: () => textFunction(['text'], (text) => text.replace(/(?<![\r\n])[\r\n]+$/, '')),
   trim: () =>
-    textFunction(['text', 'characters'], (text, characters) => trim(text, (one) => characters.includes(one))),
+    textFunction(['text', 'characters'], trimCharacters),
   trimspace: () => textFunction(['text'], (text) => trim(text, (one) => /\p{White_Space}/u.test(one))),
   trimprefix: () =>
     textFunction(['text', 'prefix'], (text, prefix) =>

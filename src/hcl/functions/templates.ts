@@ -1,12 +1,12 @@
 import { Cache } from '../../support/cache.ts';
 import { asFailure, Diagnostic } from '../../support/diagnostic.ts';
-import { lineAt } from '../../support/source.ts';
+import { lineAt, type SourceFile } from '../../support/source.ts';
 import { didYouMean } from '../../support/suggest.ts';
-import { evaluate } from '../eval/evaluate.ts';
+import { evaluatePart } from '../eval/evaluate.ts';
 import { defineFunction } from '../eval/function.ts';
-import { spend } from '../eval/limits.ts';
 import { param } from '../eval/param.ts';
 import type { Names } from '../eval/scope.ts';
+import { spend, unrepeated } from '../eval/steps.ts';
 import type { Expression } from '../syntax/ast.ts';
 import { parseTemplate } from '../syntax/parser.ts';
 import { isName } from '../syntax/token.ts';
@@ -18,7 +18,7 @@ import type { Mapping, Value } from '../values/value.ts';
 import { withoutBom } from './bytes.ts';
 import { resolveFile } from './files.ts';
 import type { Builtins, FunctionHost } from './host.ts';
-import { refuse } from './result.ts';
+import { occurrences, refuse } from './result.ts';
 
 const TEMPLATES = new Cache<Expression>('command');
 
@@ -50,13 +50,18 @@ function render(host: FunctionHost, template: Expression, { entries, marks }: Ma
       return value && withMarks(value, marks);
     },
   };
-  return evaluate(template, { variables, functions: host.functions, secrets: host.secrets });
+  return evaluatePart(template, { variables, functions: host.functions, secrets: host.secrets });
+}
+
+function parse(source: SourceFile): Expression {
+  spend(source.text.length / 8 + 30 * (occurrences(source.text, '${') + occurrences(source.text, '%{')));
+  return parseTemplate(source);
 }
 
 function renderFile(host: FunctionHost, file: string, variables: Mapping): Value {
   const text = host.readText(file);
   const template = host.caches.get(TEMPLATES, `${file}\0${text}`, () =>
-    parseTemplate({ path: file, text: withoutBom(text) }),
+    unrepeated(() => parse({ path: file, text: withoutBom(text) })),
   );
   return render(host, template, variables);
 }
@@ -64,9 +69,8 @@ function renderFile(host: FunctionHost, file: string, variables: Mapping): Value
 /** The text is in no file and may be a secret, so a failure within it is reported at the call. */
 function renderText(host: FunctionHost, text: string, variables: Mapping): Value {
   const source = { path: '<template>', text };
-  spend(text.length / 8);
   try {
-    return render(host, parseTemplate(source), variables);
+    return render(host, parse(source), variables);
   } catch (error) {
     const { range, summary, detail, fix, unsupported } = asFailure(error).problem;
     if (range?.file !== source) throw error;

@@ -1,5 +1,6 @@
 import { defineFunction } from '../eval/function.ts';
 import { param } from '../eval/param.ts';
+import { spend } from '../eval/steps.ts';
 import { Exact, numberValue } from '../values/number.ts';
 import { quote } from '../values/quote.ts';
 import { NUMBER, STRING } from '../values/type.ts';
@@ -17,6 +18,7 @@ const NANOSECONDS = new Map(
 );
 
 function momentOf(text: string): Moment {
+  spend(50);
   return (
     parseTimestamp(text) ??
     refuse(`${quote(text)} is not an RFC 3339 timestamp`, 'Write it like 2024-01-31T09:30:00Z.')

@@ -2,7 +2,8 @@
  * Lays YAML out exactly as Terragrunt does. No library does, and one different byte in user data or a
  * Helm value shows as a change in every plan.
  */
-import { checkSize, spendOnText } from '../eval/limits.ts';
+import { checkSize } from '../eval/limits.ts';
+import { spend, spendOnText } from '../eval/steps.ts';
 import { toJson } from '../values/json.ts';
 import { numberToText } from '../values/number.ts';
 import { sortedEntries } from '../values/order.ts';
@@ -28,6 +29,7 @@ export function toYaml(value: Value): string {
 /** Text that starts at `column`, indents its later lines by `indent`, and ends its last line. */
 function node(value: Value, column: number, indent: number): string {
   const margin = ' '.repeat(indent);
+  spend(4);
   spendOnText(4 * indent);
   if (isSequence(value))
     return value.items.map((item) => `- ${node(item, indent + 2, indent + 2)}`).join(margin) || '[]\n';
@@ -68,6 +70,7 @@ function block(text: string, indent: number): string {
 
 /** Folds at the first space past the width. */
 function quoted(text: string, start: number, indent: number): string {
+  spend(text.length / 4);
   const escapeAll = text.startsWith('\ufeff');
   let size = text.length;
   let column = start + 1;

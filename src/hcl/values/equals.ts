@@ -6,6 +6,7 @@ export function equals(a: Value, b: Value): boolean | undefined {
   if (a.kind === 'unknown' || b.kind === 'unknown') return undefined;
   if (a.kind !== b.kind) return false;
   if (a.kind === 'null') return true;
+  if (a.kind === 'string' && b.kind === 'string') return a.value === b.value;
   if (!isWhollyKnown(a) || !isWhollyKnown(b)) return undefined;
   return sameType(typeOf(a), typeOf(b)) && fingerprint(a) === fingerprint(b);
 }

@@ -2,7 +2,7 @@ import { Diagnostic, messageOf } from '../../support/diagnostic.ts';
 import { lineAt } from '../../support/source.ts';
 import { numberToText, numberValue } from './number.ts';
 import { sortedEntries } from './order.ts';
-import { boolValue, NULL, objectValue, stringValue, tupleValue, type Value } from './value.ts';
+import { boolValue, composed, NULL, objectValue, stringValue, tupleValue, type Value } from './value.ts';
 
 /** How deep data from a JSON or YAML text may nest. Everything that walks a value recurses. */
 export const MAX_DATA_DEPTH = 256;
@@ -39,18 +39,21 @@ function jsonString(text: string): string {
 }
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+/** Finds every number that a 64-bit float might round. */
+const LONG_NUMBER = /[\d.]{16}|\d[eE][+-]?\d{3}/;
 
 /** Arrays become tuples, and numbers keep every digit. Throws a diagnostic that quotes none of the text. */
 export function fromJson(text: string): Value {
+  if (!LONG_NUMBER.test(text)) return fromParsed(parseJson(text), false, 0);
   parseJson(text);
   // JSON.parse would round numbers, so they pass through it as strings. A first letter tells the two apart.
   const tagged = text.replace(STRING_OR_NUMBER, (token) =>
     token.startsWith('"') ? `"s${token.slice(1)}` : `"n${token}"`,
   );
-  return fromTagged(JSON.parse(tagged), 0);
+  return fromParsed(JSON.parse(tagged), true, 0);
 }
 
-/** As `JSON.parse`, which is ten times as fast as `fromJson` but rounds numbers. Throws the same diagnostic. */
+/** As `JSON.parse`, which is faster than `fromJson` but rounds numbers. Throws the same diagnostic. */
 export function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);
@@ -84,9 +87,10 @@ function explain(message: string, text: string): string {
   return `${cause || 'Unexpected word'}.`;
 }
 
-function fromTagged(data: unknown, depth: number): Value {
+function fromParsed(data: unknown, isTagged: boolean, depth: number): Value {
+  if (typeof data === 'number') return numberValue(data);
   if (typeof data === 'string')
-    return data.startsWith('n') ? numberValue(data.slice(1)) : stringValue(untag(data));
+    return isTagged && data.startsWith('n') ? numberValue(data.slice(1)) : stringValue(textIn(data, isTagged));
   if (typeof data === 'boolean') return boolValue(data);
   if (typeof data !== 'object' || data === null) return NULL;
   if (depth >= MAX_DATA_DEPTH) {
@@ -95,10 +99,13 @@ function fromTagged(data: unknown, depth: number): Value {
       unsupported: 'limit',
     });
   }
-  if (Array.isArray(data)) return tupleValue(data.map((item) => fromTagged(item, depth + 1)));
-  return objectValue(
-    new Map(Object.entries(data).map(([key, item]) => [untag(key).normalize(), fromTagged(item, depth + 1)])),
-  );
+  if (Array.isArray(data)) return tupleValue(data.map((item) => fromParsed(item, isTagged, depth + 1)));
+  const entries = new Map<string, Value>();
+  for (const key of Object.keys(data)) {
+    const item = (data as Record<string, unknown>)[key];
+    entries.set(composed(textIn(key, isTagged)), fromParsed(item, isTagged, depth + 1));
+  }
+  return objectValue(entries);
 }
 
-const untag = (text: string): string => text.slice(1).toWellFormed();
+const textIn = (text: string, isTagged: boolean): string => (isTagged ? text.slice(1) : text).toWellFormed();

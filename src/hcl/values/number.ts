@@ -7,7 +7,7 @@ export const Exact = Decimal.clone({ precision: 154 });
 
 export const numberValue = (value: Decimal.Value): NumberValue => ({
   kind: 'number',
-  value: new Exact(value),
+  value: typeof value === 'object' ? value : new Exact(value),
 });
 
 /** Numbers are written without an exponent, so `1e999999999` would fill the memory. */

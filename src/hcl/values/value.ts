@@ -34,8 +34,10 @@ export type Value = StringValue | NumberValue | BoolValue | NullValue | UnknownV
 
 export const NULL: NullValue = { kind: 'null', type: ANY };
 
-/** HCL keeps all text in Unicode's composed form. */
-export const stringValue = (value: string): StringValue => ({ kind: 'string', value: value.normalize() });
+/** HCL keeps all text in Unicode's composed form. Most text is Latin, which the test passes far sooner. */
+export const composed = (text: string): string => (/[^\0-\u02ff]/.test(text) ? text.normalize() : text);
+
+export const stringValue = (value: string): StringValue => ({ kind: 'string', value: composed(value) });
 export const boolValue = (value: boolean): BoolValue => ({ kind: 'bool', value });
 export const nullValue = (type: Type): NullValue => ({ kind: 'null', type });
 export const unknownValue = (type: Type = ANY): UnknownValue => ({ kind: 'unknown', type });

@@ -7,7 +7,6 @@ import type { UnitConfig } from '../../config/load/unit.ts';
 import { EngineCommand } from '../../engine/command/command.ts';
 import { extraArguments, extraEnvironment } from '../../engine/command/extra-arguments.ts';
 import { decodeOutputs, documentIn } from '../../engine/state/outputs.ts';
-import { allowWorkOn } from '../../hcl/eval/limits.ts';
 import { fromJson } from '../../hcl/values/json.ts';
 import type { Entries } from '../../hcl/values/value.ts';
 import { withCleanup } from '../../support/cleanup.ts';
@@ -136,6 +135,5 @@ async function fromEngine(engine: Engine, call: EngineCall): Promise<Entries> {
   await engine.run(call, { stdout: 'hidden', onLine: (line) => lines.push(line) });
   const document = documentIn(lines);
   if (!document) throw new Diagnostic({ summary: `${call.engine} output -json printed no JSON` });
-  allowWorkOn(document);
   return decodeOutputs(fromJson(document));
 }

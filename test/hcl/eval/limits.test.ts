@@ -1,10 +1,12 @@
 import { expect, test } from 'vitest';
+import { spend } from '../../../src/hcl/eval/steps.ts';
 import { graphemes } from '../../../src/hcl/functions/graphemes.ts';
 import { toJson } from '../../../src/hcl/values/json.ts';
-import { objectValue, stringValue } from '../../../src/hcl/values/value.ts';
+import { NULL, objectValue, stringValue } from '../../../src/hcl/values/value.ts';
+import { ifValid } from '../../../src/support/diagnostic.ts';
 import { closestName, shortlister } from '../../../src/support/suggest.ts';
 import { settle } from '../../../src/support/suspend.ts';
-import { evaluateText } from '../functions/host.ts';
+import { evaluateText, testHost } from '../functions/host.ts';
 import { problemOf } from '../syntax/helpers.ts';
 
 const big = stringValue('A'.repeat(10_000_000));
@@ -15,7 +17,7 @@ test.for([
   ['join(big, range(1000))', 'too large'],
   ['replace(big, "A", big)', 'too large'],
   ['split("", big)', 'too large'],
-  ['"%{for i in range(1000)}${big}%{endfor}"', 'steps'],
+  ['"%{for i in range(1000)}${big}%{endfor}"', 'too large'],
   ['[for i in range(1000) : big]', 'too large'],
   ['[for a in range(1000) : [for b in range(1000) : [for c in range(1000) : c if false]]]', 'steps'],
 ])('%s is refused, whatever is around it', ([text, words]) => {
@@ -42,18 +44,49 @@ test.for(['toset(r)', 'contains(r, -1)', 'c > 0 ? r : []'])('%s costs steps for 
   expect(problemOf(() => evaluateText(text, { r })).summary).toContain('steps');
 });
 
-test('decoded data leaves room for a loop over it', () => {
-  const rows = stringValue(JSON.stringify(Array.from({ length: 3000 }, () => 'x'.repeat(100))));
-  const r = evaluateText('range(500)');
-  const loop = (list) => `length([for row in ${list} : length(toset(slice(r, 0, 200)))])`;
-  const known = evaluateText('flatten([for i in range(3) : range(1000)])');
-  expect(problemOf(() => evaluateText(loop('known'), { known, r })).summary).toContain('steps');
-  expect(toJson(evaluateText(loop('jsondecode(rows)'), { rows, r }))).toBe('3000');
+/** Evaluates with a function `work(steps)`, and gives the steps that it was asked for and any error. */
+function withWork(text: string, variables = {}) {
+  let steps = 0;
+  const host = testHost();
+  const { get } = host.functions;
+  const work = ({ args }) => {
+    const count = args[0].value().value.toNumber();
+    steps += count;
+    spend(count);
+    return NULL;
+  };
+  const attribute = () => evaluateText('work(6000000)', {}, host);
+  host.functions.get = (name) => ({ work, attribute })[name] ?? get(name);
+  const isRefused = !ifValid(() => evaluateText(text, variables, host));
+  return { millions: Math.round(steps / 1e6), isRefused };
+}
 
-  // The room goes with the data: to a later loop over it, and to no other.
-  const decoded = evaluateText('jsondecode(rows)', { rows });
-  expect(toJson(evaluateText(loop('decoded'), { decoded, r }))).toBe('3000');
-  expect(problemOf(() => evaluateText(loop('known'), { known, r })).summary).toContain('steps');
+test.for([
+  ['a loop within the limit ends', '[for i in range(90) : work(100000)]', 9, false],
+  ['one that would pass it stops early', '[for i in range(110) : work(100000)]', 2, true],
+  ['so does one in a template', '"%{for i in range(110)}${work(100000) == null}%{endfor}"', 2, true],
+  ['and one around short loops', '[for i in range(50) : [for j in range(50) : work(100000)]]', 2, true],
+  ['a large item may take long', '[for l in [range(60), [], [], [], [], []] : [for i in l : work(100000)]]', 6, false],
+  ['arguments count together', '[try(work(6000000)), try(work(6000000))]', 12, true],
+  ['each attribute has its own count', '[for i in range(3) : attribute()]', 18, false],
+])('%s', ([, text, millions, isRefused]) => {
+  expect(withWork(text)).toEqual({ millions, isRefused });
+});
+
+test('data that is decoded once does not set the pace of the loop around it', () => {
+  const rows = stringValue(JSON.stringify(Array.from({ length: 200_000 }, () => ({}))));
+  expect(toJson(evaluateText('sum([for i in range(20) : length(jsondecode(rows))])', { rows }))).toBe('4000000');
+});
+
+test.for([
+  ['jsondecode(text)', `[${'{},'.repeat(1_000_000)}1]`],
+  ['csvdecode(text)', 'a\n'.repeat(1_000_000)],
+  ['templatestring(text, { a = 1 })', '${a}'.repeat(500_000)],
+  ['parseint(text, 10)', '1'.repeat(100_000)],
+  ['toset(setproduct(range(1000), range(500)))', ''],
+].map(([call, text]) => ({ call, text })))('$call counts its work before it begins', async ({ call, text }) => {
+  const variables = { text: stringValue(text) };
+  await expect(settle(() => evaluateText(call, variables))).rejects.toThrow('more than 10,000,000 steps');
 });
 
 test('a regular expression may match all through a long text', async () => {

@@ -1,3 +1,5 @@
+import { spend } from '../../eval/steps.ts';
+
 export interface Match {
   readonly length: number;
   readonly distance: number;
@@ -6,6 +8,8 @@ export interface Match {
 export interface Block {
   /** A number is a literal byte. */
   readonly tokens: readonly (number | Match)[];
+  /** The place in the data after the last token. */
+  readonly end: number;
   /** The bytes that the tokens stand for, while the encoder could still store them as they are. */
   readonly source?: Buffer;
 }
@@ -22,9 +26,8 @@ const TAKE_AT_ONCE = 16;
 const BLOCK_TOKENS = 16384;
 
 /** LZ77 with lazy matching, cut into blocks. */
-export function findBlocks(data: Buffer): Block[] {
+export function* findBlocks(data: Buffer): Generator<Block> {
   const earlier = linkSimilarPlaces(data);
-  const blocks: Block[] = [];
   let tokens: (number | Match)[] = [];
   let blockStart = 0;
   // Go holds two windows of input, and drops the older when it nears their end.
@@ -44,15 +47,15 @@ export function findBlocks(data: Buffer): Block[] {
     tokens.push(taken ?? data.readUInt8(position));
     position += taken?.length ?? 1;
     if (tokens.length === BLOCK_TOKENS || position === data.length) {
-      blocks.push({
+      yield {
         tokens,
+        end: position,
         source: blockStart >= dropped ? data.subarray(blockStart, position) : undefined,
-      });
+      };
       [tokens, blockStart] = [[], position];
     }
     match = taken ? search(position) : next;
   }
-  return blocks;
 }
 
 /** For each place, the one before it whose next four bytes have the same hash, or -1. */
@@ -76,7 +79,8 @@ function longestMatch(
   const limit = Math.min(LONGEST, data.length - position);
   let best: Match | undefined;
   let candidate = earlier[position] ?? -1;
-  for (let tries = 0; tries < MAX_CANDIDATES && candidate >= oldest; tries++) {
+  let tries = 0;
+  for (; tries < MAX_CANDIDATES && candidate >= oldest; tries++) {
     let length = 0;
     while (length < limit && data[candidate + length] === data[position + length]) length++;
     const distance = position - candidate;
@@ -86,5 +90,6 @@ function longestMatch(
     }
     candidate = earlier[candidate] ?? -1;
   }
+  spend(1.5 + tries / 8);
   return best;
 }
