@@ -54,7 +54,10 @@ function yamlRecords(rig, size, cwd) {
     `size-${size}/terragrunt.hcl`,
     'inputs = { count = length({ for host in yamldecode(file("hosts.yaml")) : host.name => host.port }) }\n',
   );
-  return rig.ours(['render', '--json'], { cwd, isRight: ({ text }) => JSON.parse(text).inputs.count === size });
+  return rig.ours(['render', '--json'], {
+    cwd,
+    isRight: ({ text }) => JSON.parse(text).inputs.count === size,
+  });
 }
 
 function atlantisChain(rig, watches, cwd) {

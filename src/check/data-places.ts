@@ -21,7 +21,11 @@ export function placeInData({ file, expression, path }: Definition): SourceRange
   const source = loader.readHcl(loader.resolve(file.dir, name.value));
   if (source.text.length > LONGEST_TEXT) return undefined;
   // JSON is YAML too.
-  let node = loader.caches.get(DOCUMENTS, source.path, () => parseDocument(source.text, { schema: 'failsafe', uniqueKeys: false }).contents);
+  let node = loader.caches.get(
+    DOCUMENTS,
+    source.path,
+    () => parseDocument(source.text, { schema: 'failsafe', uniqueKeys: false }).contents,
+  );
   let place: SourceRange | undefined;
   for (const step of path) {
     const pair = isMap(node)

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import type { HclFunction, Names } from '../../hcl/eval/scope.ts';
+import { spend } from '../../hcl/eval/steps.ts';
 import { BUILTINS } from '../../hcl/functions/builtins.ts';
 import type { FunctionHost } from '../../hcl/functions/host.ts';
 import { withMarks } from '../../hcl/values/marks.ts';
@@ -37,6 +38,9 @@ const TERRAGRUNT_FUNCTIONS: ReadonlyMap<string, TerragruntFunction> = new Map(
   }),
 );
 
+/** Most of them work with paths or files. */
+const STEPS_PER_CALL = 40;
+
 /** The functions of one file, each bound when it is called. */
 export function functionsOf(file: ConfigFile, includes: Caller['includes']): Names<HclFunction> {
   const { unit } = file;
@@ -45,7 +49,9 @@ export function functionsOf(file: ConfigFile, includes: Caller['includes']): Nam
   const functions: Names<HclFunction> = {
     keys: () => [...TERRAGRUNT_FUNCTIONS.keys(), ...BUILTINS.keys()],
     get(name) {
-      const bound = TERRAGRUNT_FUNCTIONS.get(name)?.({ file, includes }) ?? BUILTINS.get(name)?.(host);
+      const own = TERRAGRUNT_FUNCTIONS.get(name);
+      if (own) spend(STEPS_PER_CALL);
+      const bound = own?.({ file, includes }) ?? BUILTINS.get(name)?.(host);
       if (!bound || !(unit.onUnknownCall ?? unit.marksOfCall)) return bound;
       return (call) => {
         const result = bound(call);

@@ -30,16 +30,13 @@ export function forEachElement(
     while (!isLazy && measured < begun) sizeBegun += sizeOf(elements.valueAt(measured++));
     return Math.max(begun / elements.count, sizeBegun / sizeOf(collection));
   };
-  paced(
-    progress,
-    () => {
-      while (begun < elements.count) {
-        const index = begun++;
-        const [key, value] = [() => mark(elements.keyAt(index)), () => mark(elements.valueAt(index))];
-        visit(bind(loop, context, key, value));
-      }
-    },
-  );
+  paced(progress, () => {
+    while (begun < elements.count) {
+      const index = begun++;
+      const [key, value] = [() => mark(elements.keyAt(index)), () => mark(elements.valueAt(index))];
+      visit(bind(loop, context, key, value));
+    }
+  });
   return elements.count;
 }
 

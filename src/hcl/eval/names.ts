@@ -40,7 +40,10 @@ export function evaluateCall(call: Call, { scope, errors }: Context): Value {
       unsupported: 'feature',
     });
   }
-  const args = call.args.map((arg): Argument => ({ range: arg.range, value: () => evaluatePart(arg, scope) }));
+  const args = call.args.map((arg): Argument => ({
+    range: arg.range,
+    value: () => evaluatePart(arg, scope),
+  }));
   const last = call.expandsLast ? args.pop() : undefined;
   if (!last) return run({ name, args, range });
 

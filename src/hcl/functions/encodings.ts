@@ -39,7 +39,8 @@ function decoder(decode: (text: string) => Value): (host: FunctionHost) => HclFu
     defineFunction({
       params: [param.string('text')],
       returns: ANY,
-      run: (text) => caches.get(decoded, text, () => unrepeated(() => withinLimits(decode(withoutBom(text))))),
+      run: (text) =>
+        caches.get(decoded, text, () => unrepeated(() => withinLimits(decode(withoutBom(text))))),
     });
 }
 

@@ -84,7 +84,8 @@ function findFiles(folder: string, pattern: string): string[] {
 
 export const FILE_FUNCTIONS: Builtins = {
   file: (host) => textFunction(['path'], (file) => host.readText(fileWithinLimit(host, file, 1 / 3))),
-  filebase64: (host) => textFunction(['path'], (file) => host.readBytes(fileWithinLimit(host, file, 4 / 3)).toString('base64')),
+  filebase64: (host) =>
+    textFunction(['path'], (file) => host.readBytes(fileWithinLimit(host, file, 4 / 3)).toString('base64')),
   fileexists: (host) =>
     defineFunction({
       params: [param.string('path')],

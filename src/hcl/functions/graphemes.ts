@@ -19,9 +19,7 @@ function* clusters(text: string): Generator<string> {
     const piece = text.slice(start, end);
     const mayJoin = MAY_JOIN.test(piece);
     spend(piece.length * (mayJoin ? 2 : 0.25));
-    const found = mayJoin
-      ? Array.from(segmenter.segment(piece), ({ segment }) => segment)
-      : piece.split('');
+    const found = mayJoin ? Array.from(segmenter.segment(piece), ({ segment }) => segment) : piece.split('');
     // The last one may go on in the next piece.
     const taken = piece.length - (end < text.length ? (found.pop()?.length ?? 0) : 0);
     for (const cluster of found) {

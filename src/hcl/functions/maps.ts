@@ -72,7 +72,9 @@ function merge(args: readonly Value[]): Value {
   if (other && other.kind !== 'null') throw expected('maps or objects to merge', other);
   const sources = args.filter(isMapping).map(({ entries }) => entries);
   spend(sources.reduce((steps, { size }) => steps + 2 * size, 8));
-  const entries = sources.some((one) => one instanceof LazyEntries) ? mergeLazily(sources) : mergeNow(sources);
+  const entries = sources.some((one) => one instanceof LazyEntries)
+    ? mergeLazily(sources)
+    : mergeNow(sources);
   const [first] = args;
   const alike =
     first?.kind === 'map' && args.every((arg) => arg.kind === 'map' && sameType(typeOf(arg), typeOf(first)));

@@ -64,8 +64,7 @@ export const STRING_FUNCTIONS: Builtins = {
   title: () => textFunction(['text'], titleCase),
   strrev: () => textFunction(['text'], reverse),
   chomp: () => textFunction(['text'], (text) => text.replace(/(?<![\r\n])[\r\n]+$/, '')),
-  trim: () =>
-    textFunction(['text', 'characters'], trimCharacters),
+  trim: () => textFunction(['text', 'characters'], trimCharacters),
   trimspace: () => textFunction(['text'], (text) => trim(text, (one) => /\p{White_Space}/u.test(one))),
   trimprefix: () =>
     textFunction(['text', 'prefix'], (text, prefix) =>

@@ -87,7 +87,8 @@ class Reader {
     const whole = result instanceof Node ? (result.text ?? '') : ((result as string | null) ?? '');
     const style = written === '?' || kind === null ? '' : this.#styleAt(start, position, tag);
     // The parser ends a block with a line break even where the text stops without one. Terragrunt does not.
-    const isCutShort = (style === '|' || style === '>') && position > this.text.length && this.#endsWithin(whole);
+    const isCutShort =
+      (style === '|' || style === '>') && position > this.text.length && this.#endsWithin(whole);
     const text = isCutShort ? whole.slice(0, -1) : whole;
     const value = scalarValue(text, !/["'|>]/.test(style), tag);
     spend(value.kind === 'number' ? 7 : 3);
@@ -109,7 +110,9 @@ class Reader {
     if (!(anchored instanceof Node)) refuse('An alias is inside the value that it names');
     this.#repeated += anchored.size;
     spend(2);
-    return this.#repeated > MAX_ITEMS ? pastLimit(`Aliases expand to more than ${MAX_ITEMS} values`) : anchored;
+    return this.#repeated > MAX_ITEMS
+      ? pastLimit(`Aliases expand to more than ${MAX_ITEMS} values`)
+      : anchored;
   }
 
   #sequence(written: readonly (Node | Pairs | null)[], start: number): Node {

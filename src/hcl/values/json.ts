@@ -90,7 +90,9 @@ function explain(message: string, text: string): string {
 function fromParsed(data: unknown, isTagged: boolean, depth: number): Value {
   if (typeof data === 'number') return numberValue(data);
   if (typeof data === 'string')
-    return isTagged && data.startsWith('n') ? numberValue(data.slice(1)) : stringValue(textIn(data, isTagged));
+    return isTagged && data.startsWith('n')
+      ? numberValue(data.slice(1))
+      : stringValue(textIn(data, isTagged));
   if (typeof data === 'boolean') return boolValue(data);
   if (typeof data !== 'object' || data === null) return NULL;
   if (depth >= MAX_DATA_DEPTH) {

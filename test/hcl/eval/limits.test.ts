@@ -66,7 +66,12 @@ test.for([
   ['one that would pass it stops early', '[for i in range(110) : work(100000)]', 2, true],
   ['so does one in a template', '"%{for i in range(110)}${work(100000) == null}%{endfor}"', 2, true],
   ['and one around short loops', '[for i in range(50) : [for j in range(50) : work(100000)]]', 2, true],
-  ['a large item may take long', '[for l in [range(60), [], [], [], [], []] : [for i in l : work(100000)]]', 6, false],
+  [
+    'a large item may take long',
+    '[for l in [range(60), [], [], [], [], []] : [for i in l : work(100000)]]',
+    6,
+    false,
+  ],
   ['arguments count together', '[try(work(6000000)), try(work(6000000))]', 12, true],
   ['each attribute has its own count', '[for i in range(3) : attribute()]', 18, false],
 ])('%s', ([, text, millions, isRefused]) => {
@@ -75,16 +80,20 @@ test.for([
 
 test('data that is decoded once does not set the pace of the loop around it', () => {
   const rows = stringValue(JSON.stringify(Array.from({ length: 200_000 }, () => ({}))));
-  expect(toJson(evaluateText('sum([for i in range(20) : length(jsondecode(rows))])', { rows }))).toBe('4000000');
+  expect(toJson(evaluateText('sum([for i in range(20) : length(jsondecode(rows))])', { rows }))).toBe(
+    '4000000',
+  );
 });
 
-test.for([
-  ['jsondecode(text)', `[${'{},'.repeat(1_000_000)}1]`],
-  ['csvdecode(text)', 'a\n'.repeat(1_000_000)],
-  ['templatestring(text, { a = 1 })', '${a}'.repeat(500_000)],
-  ['parseint(text, 10)', '1'.repeat(100_000)],
-  ['toset(setproduct(range(1000), range(500)))', ''],
-].map(([call, text]) => ({ call, text })))('$call counts its work before it begins', async ({ call, text }) => {
+test.for(
+  [
+    ['jsondecode(text)', `[${'{},'.repeat(1_000_000)}1]`],
+    ['csvdecode(text)', 'a\n'.repeat(1_000_000)],
+    ['templatestring(text, { a = 1 })', '${a}'.repeat(500_000)],
+    ['parseint(text, 10)', '1'.repeat(100_000)],
+    ['toset(setproduct(range(1000), range(500)))', ''],
+  ].map(([call, text]) => ({ call, text })),
+)('$call counts its work before it begins', async ({ call, text }) => {
   const variables = { text: stringValue(text) };
   await expect(settle(() => evaluateText(call, variables))).rejects.toThrow('more than 10,000,000 steps');
 });
