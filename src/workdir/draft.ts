@@ -3,6 +3,7 @@ import type { Section } from '../config/schema/section.ts';
 import type { Attribute, Body } from '../hcl/syntax/ast.ts';
 import { blocksOf } from '../module/files.ts';
 import { ifValid } from '../support/diagnostic.ts';
+import { splice, wholeOf } from '../support/edits.ts';
 import { textOf } from '../support/source.ts';
 
 /** Stands for a part of a template that is not known. It parses as a name, and inside a string. */
@@ -40,16 +41,12 @@ export function draftOf(block: Section, unit: UnitConfig): string | undefined {
   if (!/\.(tf|tofu)$/.test(path) || block.string('if_exists') === 'skip') return undefined;
   const text = contentsWithGaps(block, unit);
   if (text === undefined) return undefined;
-  const ranges = (ifValid(() => blocksOf({ path, text })) ?? [])
+  const edits = (ifValid(() => blocksOf({ path, text })) ?? [])
     .filter(({ type }) => type === 'provider' || type === 'locals')
     .flatMap(({ body }) => attributesIn(body))
     .filter(({ name, expression }) => !NEEDED_EARLY.includes(name) && textOf(expression.range).includes(GAP))
-    .map(({ expression }) => expression.range)
-    .sort((a, b) => b.start - a.start);
-  const draft = ranges.reduce(
-    (code, { start, end }) => code.slice(0, start) + UNKNOWN + code.slice(end),
-    text,
-  );
+    .map(({ expression }) => ({ ...expression.range, text: UNKNOWN }));
+  const draft = splice(wholeOf({ path, text }), edits);
   return draft.includes(GAP) ? undefined : draft;
 }
 

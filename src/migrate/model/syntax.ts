@@ -6,27 +6,11 @@ import { isName } from '../../hcl/syntax/token.ts';
 import { hclString } from '../../hcl/syntax/write.ts';
 import type { Entries, Value } from '../../hcl/values/value.ts';
 import { ifValid } from '../../support/diagnostic.ts';
+import { type Edit, splice, wholeOf } from '../../support/edits.ts';
 import { remember } from '../../support/memo.ts';
-import type { SourceFile, SourceRange } from '../../support/source.ts';
+import type { SourceFile } from '../../support/source.ts';
 
-export interface Edit {
-  readonly start: number;
-  readonly end: number;
-  readonly text: string;
-}
-
-/** The text of the range with the edits that lie in it, which must not overlap. */
-export function splice({ file, start, end }: SourceRange, edits: readonly Edit[]): string {
-  let text = '';
-  for (const edit of edits.toSorted((a, b) => a.start - b.start || a.end - b.end)) {
-    if (edit.start < start || edit.end > end) continue;
-    text += file.text.slice(start, edit.start) + edit.text;
-    start = edit.end;
-  }
-  return text + file.text.slice(start, end);
-}
-
-export const wholeOf = (file: SourceFile): SourceRange => ({ file, start: 0, end: file.text.length });
+export { type Edit, splice, wholeOf };
 
 /** Equal for two pieces of syntax that differ only in layout, comments and the order of arguments or keys. */
 export function canonical(node: unknown): string {

@@ -5,7 +5,8 @@ import { hclString } from '../../hcl/syntax/write.ts';
 import { type Entries, isMapping, isSequence, isWhollyKnown, type Value } from '../../hcl/values/value.ts';
 import { moduleFilesIn, parseModuleFile } from '../../module/files.ts';
 import { descendantsOf, expressionsIn, referencesIn } from '../../module/references.ts';
-import { type SourceRange, textOf } from '../../support/source.ts';
+import { type Edit, splice, wholeOf } from '../../support/edits.ts';
+import { textOf } from '../../support/source.ts';
 import { asParsedText } from '../inputs.ts';
 
 /**
@@ -17,12 +18,6 @@ export const RELAY = { name: 'terrafold_preview', folder: '.terrafold/relay' };
 /** Unknown in a plan, of any type, and an error in an apply. */
 const UNKNOWN = 'jsondecode(timestamp())';
 const REAL_FOLDER = 'local.terrafold_preview_folder';
-
-interface Edit {
-  readonly start: number;
-  readonly end: number;
-  readonly text: string;
-}
 
 /** The code of a preview of the module in `folder`, by path. Lines keep their numbers, for the engine's messages. */
 export function previewCode(folder: string, variables: Entries): Map<string, string> {
@@ -42,7 +37,7 @@ export function previewCode(folder: string, variables: Entries): Map<string, str
     ];
     // The same names keep override files, and .tofu files that hide .tf files, working as they do.
     const name = path.basename(file);
-    files.set(name, edited({ file: range.file, start: 0, end: range.file.text.length }, edits));
+    files.set(name, splice(wholeOf(range.file), edits));
     const declarations = moved.map((block) => declaration(block, isJson));
     files.set(`${RELAY.folder}/${name}`, isJson ? `{${declarations.join()}}` : declarations.join('\n'));
     for (const { labels, body } of moved) {
@@ -111,22 +106,10 @@ function declaration({ labels: [name], body, range }: Block, isJson: boolean): s
     uses.some(({ root, path: [first] }) => root !== 'var' || first !== name);
   if (!isJson) {
     const dropped = body.blocks.filter((block) => looksBeyond(referencesIn(block.body)));
-    return `${edited(
-      range,
-      dropped.map((block) => ({ ...block.range, text: '' })),
-    )}\n`;
+    const removals = dropped.map((block) => ({ ...block.range, text: '' }));
+    return `${splice(range, removals)}\n`;
   }
   const rules = body.attributes.get('validation')?.expression;
   const edits = rules && looksBeyond(references(rules)) ? [{ ...rules.range, text: '[]' }] : [];
-  return `"variable":{"${name}":${edited(body.range, edits)}}`;
-}
-
-function edited({ file, start, end }: SourceRange, edits: readonly Edit[]): string {
-  let result = '';
-  let at = start;
-  for (const edit of edits.toSorted((a, b) => a.start - b.start)) {
-    result += file.text.slice(at, edit.start) + edit.text;
-    at = edit.end;
-  }
-  return result + file.text.slice(at, end);
+  return `"variable":{"${name}":${splice(body.range, edits)}}`;
 }

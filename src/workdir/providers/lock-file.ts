@@ -6,6 +6,7 @@ import { hclString } from '../../hcl/syntax/write.ts';
 import { isSequence } from '../../hcl/values/value.ts';
 import { evaluateConstant } from '../../module/tfvars.ts';
 import { ifValid } from '../../support/diagnostic.ts';
+import { splice, wholeOf } from '../../support/edits.ts';
 import { writeWhole } from '../../support/fs/record.ts';
 import { LOCK_FILE } from '../init-record.ts';
 
@@ -30,15 +31,15 @@ export function completeLockFile(workdir: string, downloaded: readonly LockedPro
   const file = path.join(workdir, LOCK_FILE);
   const body = ifValid(() => parseHcl(readHcl(file)));
   if (!body) return;
-  let { text } = body.range.file;
-  for (const block of body.blocks.toReversed()) {
+  const edits = body.blocks.flatMap((block) => {
     const own = ifValid(() => providerIn(block));
     const range = block.body.attributes.get('hashes')?.expression.range;
     const complete = downloaded.find(({ release }) => release === own?.release)?.hashes;
-    if (!range || !complete || !own?.hashes.every((hash) => complete.includes(hash))) continue;
+    if (!range || !complete || !own?.hashes.every((hash) => complete.includes(hash))) return [];
     const lines = complete.map((hash) => `    ${hclString(hash)},\n`);
-    text = `${text.slice(0, range.start)}[\n${lines.join('')}  ]${text.slice(range.end)}`;
-  }
+    return { ...range, text: `[\n${lines.join('')}  ]` };
+  });
+  const text = splice(wholeOf(body.range.file), edits);
   if (text !== body.range.file.text) writeWhole(file, text);
 }
 

@@ -12,6 +12,7 @@ import {
 import { splitSource } from '../../config/sources/text.ts';
 import type { StackPart } from '../../config/stacks/stack.ts';
 import { hclString } from '../../hcl/syntax/write.ts';
+import { splice, wholeOf } from '../../support/edits.ts';
 import { relativePath } from '../../support/fs/paths.ts';
 import { holdsCredential } from '../../support/fs/secret-files.ts';
 import type { SourceFetcher } from '../sources/fetcher.ts';
@@ -48,10 +49,8 @@ export async function redirectCatalogSources(
       loader.assumeEdit(path.join(part.dir, name), (now) => withSources(now, source.subdir, addressOf));
     if (inMemory || !body || found.length === 0) continue;
     const quote = name.endsWith('.json') ? jsonString : hclString;
-    const text = found.reduceRight(
-      (rest, each) => rest.slice(0, each.range.start) + quote(addressOf(each)) + rest.slice(each.range.end),
-      body.range.file.text,
-    );
+    const edits = found.map((each) => ({ ...each.range, text: quote(addressOf(each)) }));
+    const text = splice(wholeOf(body.range.file), edits);
     const isPrivate = (catalog.kind === 'git' && catalog.sshKey !== undefined) || holdsCredential(text);
     contents.set(name, { bytes: Buffer.from(text), mode: isPrivate ? 0o600 : copy.mode });
   }
