@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { EngineKind } from '../engine/locate.ts';
 import { parseHcl } from '../hcl/syntax/parser.ts';
+import { readHcl } from '../hcl/syntax/read.ts';
 import { Diagnostic, messageOf } from '../support/diagnostic.ts';
 import { isKeywords } from '../support/fs/checked-yaml.ts';
 import { isFile, readSource } from '../support/fs/files.ts';
@@ -106,13 +107,11 @@ async function miseTools(file: SourceFile): Promise<EngineHint[]> {
 /** OpenTofu also locks a provider from Terraform's registry where a module names that host, so its own host counts first. */
 export function lockedRegistry(dir: string): EngineHint[] {
   const location = path.join(dir, LOCK_FILE);
-  const { blocks } = isFile(location) ? parseHcl(readSource(location)) : { blocks: [] };
+  const { blocks } = isFile(location) ? parseHcl(readHcl(location)) : { blocks: [] };
   const from = (host: string, kind: EngineKind): EngineHint[] =>
     blocks
       .filter(({ labels }) => labels[0]?.startsWith(`${host}/`))
       .map(({ headerRange }) => ({ kind, range: headerRange }));
-  return [...from('registry.opentofu.org', 'opentofu'), ...from('registry.terraform.io', 'terraform')].slice(
-    0,
-    1,
-  );
+  const hints = [...from('registry.opentofu.org', 'opentofu'), ...from('registry.terraform.io', 'terraform')];
+  return hints.slice(0, 1);
 }

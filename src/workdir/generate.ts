@@ -72,7 +72,8 @@ export function writeGenerated(
   return changed;
 }
 
-function isSigned(text: string): boolean {
+/** Whether a `generate` block has written this text, under Terrafold or Terragrunt. */
+export function isSigned(text: string): boolean {
   return text.split('\n', 1)[0]?.trimEnd().endsWith(SIGNATURE) ?? false;
 }
 

@@ -86,3 +86,24 @@ for (const engine of ['tofu', 'terraform'] as const) {
     });
   });
 }
+
+describeWith(['tofu', 'providers'], 'an init that may not write its lock file', () => {
+  test('does not keep a later one from adding checksums', async () => {
+    const registry = await serveProviders(['1.0.0']);
+    const box = sandbox({ '../home/.terraformrc': registry.settings, 'bare/main.tf': code('1.0.0') });
+    await box.tofu(['init'], { cwd: 'bare' });
+    const whole = box.read(`bare/${LOCK}`);
+    // It lacks the checksum of another platform's archive.
+    const partial = whole.replace(/.*"zh:.*\n(?=\s*\])/, '');
+    expect(partial).not.toBe(whole);
+    for (const name of ['first', 'later'])
+      box.write({
+        [`${name}/terragrunt.hcl`]: '',
+        [`${name}/main.tf`]: code('1.0.0'),
+        [`${name}/${LOCK}`]: partial,
+      });
+    await box.run(['init', '-lockfile=readonly', '--tf-path', 'tofu'], { cwd: 'first' });
+    await box.run(['init', '--tf-path', 'tofu'], { cwd: 'later' });
+    expect(['first', 'later'].map((name) => box.read(`${name}/${LOCK}`))).toEqual([partial, whole]);
+  });
+});

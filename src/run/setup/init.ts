@@ -33,7 +33,7 @@ import { bootstrapIfAsked } from './bootstrap.ts';
 import { forgetMove, initOwnBackend, settleMove } from './noted-backend.ts';
 import type { Workdir } from './workdir.ts';
 
-export interface InitOptions {
+interface InitOptions {
   readonly locations: LocationOptions;
   readonly bootstrap: BootstrapOptions;
   readonly noAutoInit?: boolean;

@@ -47,6 +47,6 @@ export async function withProviderCache(init: Init, options: Sharing, run: RunIn
   const locked = lockedProviders(cwd);
   if (locked.length > 0 || !options.downloadsFrom || (user.cacheDir && user.trustsCache))
     return installation.byLockFile(locked, run, options.tryInit);
-  const downloads = options.downloadsFrom(providerSourceOf(init, user.text));
+  const downloads = options.downloadsFrom(providerSourceOf(init, user));
   return downloads.inOrder(inspectModule(cwd).providers, () => installation.byDownloads(downloads, run));
 }

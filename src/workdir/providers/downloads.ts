@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { EngineCommand } from '../../engine/command/command.ts';
 import type { Environment } from '../../support/environment.ts';
 import { dataDirOf } from '../init-record.ts';
+import type { InstallSettings } from './install-settings.ts';
 import type { LockedProvider } from './lock-file.ts';
 
 /** Waiting only saves a download, so it must not last for ever. */
@@ -38,13 +39,19 @@ export class Downloads {
   }
 }
 
-/** Equal for inits that get their providers from the same places. `settings` is the CLI configuration's text. */
-export function providerSourceOf({ engine, command, cwd, env }: Init, settings: string): string {
-  const mirrors = [...settings.matchAll(/\bpath"?\s*[=:]\s*"([^"]*)"/g)];
+/** Equal for inits that get their providers from the same places. */
+export function providerSourceOf({ engine, command, cwd, env }: Init, user: InstallSettings): string {
   const hasItsOwn =
     command.value('plugin-dir') !== undefined ||
-    mirrors.some(([, folder = '']) => !path.isAbsolute(folder)) ||
+    user.hasRelativeMirror ||
     // The engine's note of an earlier -plugin-dir, and the mirror that it looks for by itself.
     [path.join(dataDirOf(cwd, env), 'plugin_path'), path.join(cwd, 'terraform.d')].some(existsSync);
-  return JSON.stringify([engine, settings, env.HOME, env.XDG_DATA_HOME, env.XDG_DATA_DIRS, hasItsOwn && cwd]);
+  return JSON.stringify([
+    engine,
+    user.text,
+    env.HOME,
+    env.XDG_DATA_HOME,
+    env.XDG_DATA_DIRS,
+    hasItsOwn && cwd,
+  ]);
 }

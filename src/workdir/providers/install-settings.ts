@@ -11,6 +11,8 @@ export interface InstallSettings {
   readonly cacheDir?: string;
   /** The engine may take a provider from the cache with no lock file to check it against. */
   readonly trustsCache: boolean;
+  /** It names a mirror by a path that starts at the working folder. */
+  readonly hasRelativeMirror: boolean;
   /** It may have a `dev_overrides` block. */
   readonly overridesProviders: boolean;
 }
@@ -25,12 +27,14 @@ export function installSettingsOf(engine: string, cwd: string, env: Environment)
     .exec(code)?.[1]
     ?.replace(/\$\{?(\w+)\}?/g, (_, name: string) => env[name] ?? '');
   const cacheDir = env.TF_PLUGIN_CACHE_DIR || configured;
+  const mirrors = [...code.matchAll(/\bpath"?\s*[=:]\s*"([^"]*)"/g)];
   return {
     text,
     cacheDir: cacheDir ? path.resolve(cwd, cacheDir) : undefined,
     trustsCache:
       !['', '0'].includes(env.TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE ?? '') ||
       /\bplugin_cache_may_break_dependency_lock_file"?\s*[=:]\s*"?true/.test(code),
+    hasRelativeMirror: mirrors.some(([, folder = '']) => !path.isAbsolute(folder)),
     overridesProviders: code.includes('dev_overrides'),
   };
 }

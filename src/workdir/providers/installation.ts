@@ -110,7 +110,7 @@ export class Installation {
   }
 
   #entryKey(provider: LockedProvider): string {
-    const source = providerSourceOf(this.init, this.user.text);
+    const source = providerSourceOf(this.init, this.user);
     return JSON.stringify([this.#fact('complete', provider), source, process.platform, process.arch]);
   }
 

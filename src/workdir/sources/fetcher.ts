@@ -41,11 +41,7 @@ export class SourceFetcher {
 
   /** The folder that holds the source's root. It is shared, so callers must not write to it. */
   fetch(address: SourceAddress, options: FetchOptions): Promise<string> {
-    return this.#fetch(address, options, 0).catch((error: unknown) => {
-      // A transfer that we cut short is no fault of the source's.
-      this.processes.stopped.throwIfAborted();
-      throw error;
-    });
+    return this.#unlessStopped(this.#fetch(address, options, 0));
   }
 
   /** The version that a registry source means. It is one for the whole invocation, whatever is published meanwhile. */
@@ -56,10 +52,7 @@ export class SourceFetcher {
     // A unit with other credentials may succeed where the first one failed.
     const version = this.#versions.get(key)?.catch(attempt) ?? attempt();
     this.#versions.set(key, version);
-    return version.catch((error: unknown) => {
-      this.processes.stopped.throwIfAborted();
-      throw error;
-    });
+    return this.#unlessStopped(version);
   }
 
   /** An address that gives later invocations what this one has fetched: a commit for a ref, a version for none. */
@@ -86,6 +79,14 @@ export class SourceFetcher {
     await scratch?.remove();
   }
 
+  /** A transfer that we cut short is no fault of the source's. */
+  #unlessStopped(transfer: Promise<string>): Promise<string> {
+    return transfer.catch((error: unknown) => {
+      this.processes.stopped.throwIfAborted();
+      throw error;
+    });
+  }
+
   async #fetch(address: SourceAddress, options: FetchOptions, redirects: number): Promise<string> {
     const key = sourceKey(address, options);
     const earlier = this.#fetches.get(key);
@@ -106,20 +107,15 @@ export class SourceFetcher {
     }
     const { env, log } = options;
     const { signal } = this.#abort;
-    if (address.kind === 'registry' && !address.version) {
-      const version = await this.versionOf(address, options);
-      return this.#download({ ...address, version }, options, redirects);
-    }
-    log?.(redirects === 0 ? 'info' : 'debug', `Fetching ${describeSource(address)}`);
+    const announce = (source: SourceAddress): void =>
+      log?.(redirects === 0 ? 'info' : 'debug', `Fetching ${describeSource(source)}`);
     if (address.kind === 'registry') {
-      const location = await locateInRegistry(
-        address,
-        await this.versionOf(address, options),
-        options,
-        signal,
-      );
-      return this.#follow(address, location, options, redirects);
+      const exact = { ...address, version: await this.versionOf(address, options) };
+      announce(exact);
+      const location = await locateInRegistry(exact, exact.version, options, signal);
+      return this.#follow(exact, location, options, redirects);
     }
+    announce(address);
     if (address.kind === 'http' && !address.archive) {
       return this.#follow(address, await locateOverHttp(address.url, env, signal), options, redirects);
     }

@@ -1,10 +1,11 @@
 import path from 'node:path';
 import { UNKNOWN_VALUES } from '../../config/load/values-file.ts';
-import { SIGNATURE } from '../../config/schema/schema.ts';
 import { FROM_CATALOG } from '../../config/sources/catalog.ts';
 import type { StackPart } from '../../config/stacks/stack.ts';
 import { isFile, readBytes } from '../../support/fs/files.ts';
 import { readRecord } from '../../support/fs/record.ts';
+import { isSigned } from '../generate.ts';
+import { LOCK_FILE } from '../init-record.ts';
 import { staleFilesOf, UNKNOWN_CALL } from './added-files.ts';
 import { type Contents, readContents, sourceMarkOf, STACK_RECORD, type StackRecord } from './copy.ts';
 
@@ -17,7 +18,7 @@ export function isStale(part: StackPart, added: Contents): boolean {
     const file = path.join(dir, name);
     if (!isFile(file)) return true;
     const now = readBytes(file);
-    return !now.equals(bytes) && !now.toString().split('\n', 1)[0]?.includes(SIGNATURE);
+    return !now.equals(bytes) && !isSigned(now.toString());
   };
   for (const [name, { bytes }] of added) {
     const isKnown = !bytes.includes(UNKNOWN_CALL) && !bytes.includes(UNKNOWN_VALUES.trim());
@@ -32,7 +33,7 @@ export function isStale(part: StackPart, added: Contents): boolean {
   return [...copied].some(
     ([name, { bytes }]) =>
       !added.has(name) &&
-      path.basename(name) !== '.terraform.lock.hcl' &&
+      path.basename(name) !== LOCK_FILE &&
       !bytes.includes(FROM_CATALOG) &&
       differs(name, bytes),
   );

@@ -11,7 +11,7 @@ import { describeSource, requireSubdir } from '../sources/folder.ts';
 import { applyChanges, type Destination, isCurrent, readManifest, type Stamps } from './copy.ts';
 import { copyFilter, FOLDER_STAMP, listFetched, listLocal, type Tree } from './tree.ts';
 
-export interface SyncOptions extends WorkdirOptions, FetchOptions {
+interface SyncOptions extends WorkdirOptions, FetchOptions {
   readonly fetcher: SourceFetcher;
   readonly includeInCopy?: readonly string[];
   readonly excludeFromCopy?: readonly string[];
