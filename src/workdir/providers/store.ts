@@ -102,7 +102,9 @@ export class ProviderStore {
     const note = readRecord<Note>(this.#own(name, 'json'));
     if (note?.stamp === stamp) return note.checksum;
     const key = folder + stamp;
-    const checksum = await remember(HASHING, key, () => checksumOf(folder).finally(() => HASHING.delete(key)));
+    const checksum = await remember(HASHING, key, () =>
+      checksumOf(folder).finally(() => HASHING.delete(key)),
+    );
     // A note that disagrees stays, as the evidence of damage.
     if (!note || note.checksum === checksum)
       ignoreFsErrors(() => writeRecord<Note>(this.#own(name, 'json'), { stamp, checksum }));
