@@ -66,6 +66,13 @@ const TREE = {
   'stack/terragrunt.stack.hcl': 'unit "one" {\n  source = "../unit"\n  path = "one"\n}',
   'unit/terragrunt.hcl': 'inputs = { size = 1 }',
   'unit/main.tf': MODULE,
+  // Keeps of a plan only what Terrafold adds to the engine's JSON.
+  'policy.cjs': `const { terrafold } = require(process.argv[2]);
+    require('fs').appendFileSync(__dirname + '/facts.jsonl', JSON.stringify({ terrafold }) + '\\n');`,
+};
+
+/** Written last, so that they do not change what the commands before them find. */
+const MORE_UNITS = {
   'pinned/dev/app/terragrunt.hcl': pinned('app', 'v2.0.0'),
   'pinned/dev/new/terragrunt.hcl': pinned('new', 'v2.0.0'),
   'pinned/dev/own/terragrunt.hcl': 'terraform { source = "../../../module" }',
@@ -80,9 +87,6 @@ const TREE = {
   'held/locked/.terraform.tfstate.lock.info': JSON.stringify(LOCK),
   'held/unread/terragrunt.hcl': 'remote_state { backend = local.missing }',
   'held/unread/main.tf': '',
-  // Keeps of a plan only what Terrafold adds to the engine's JSON.
-  'policy.cjs': `const { terrafold } = require(process.argv[2]);
-    require('fs').appendFileSync(__dirname + '/facts.jsonl', JSON.stringify({ terrafold }) + '\\n');`,
 };
 
 const linesOf = (text: string) => text.trim().split('\n');
@@ -151,6 +155,8 @@ export async function printedJsonOf(checkout: string): Promise<Record<string, st
   await print('hcl validate --json --show-config-path', { cwd: 'broken', exitCode: 1 });
   await run('stack run apply', { cwd: 'stack' });
   await print('stack output --json', { cwd: 'stack' });
+
+  box.write(MORE_UNITS);
   await print('check --format json', { cwd: 'faulty', exitCode: 1 });
   await print('check --format sarif', { cwd: 'faulty', exitCode: 1 });
   await print('versions --format json', { cwd: 'pinned' });
