@@ -4,7 +4,7 @@ import AdmZip from 'adm-zip';
 import { INCLUDE, project, remoteState } from '../backends/rig.ts';
 import { record, resource, unitWith } from '../moves/rig.ts';
 import { describeWith } from '../support/index.ts';
-import { after, lint, serveApi } from './rig.ts';
+import { after, appliedRun, githubEnv, lint, serveApi } from './rig.ts';
 
 const SETTINGS = `stages:
   - { name: dev, filters: [./dev/**] }
@@ -28,7 +28,7 @@ async function repository(files) {
   const first = await box.commit();
   await box.git(['update-ref', 'refs/remotes/origin/main', first]);
   await box.ok('run-all apply --non-interactive');
-  const success = { id: 1, head_sha: first, event: 'push', status: 'completed', conclusion: 'success' };
+  const success = appliedRun(first);
   const planRun = { id: 2, head_branch: 'work', head_repository: { full_name: 'o/r' } };
   const api = await serveApi({
     'GET /repos/o/r/actions/workflows/.*/runs': ({ query }) => ({
@@ -45,10 +45,8 @@ async function repository(files) {
     },
   });
   const merged = {
-    GITHUB_API_URL: api.url,
-    GITHUB_REPOSITORY: 'o/r',
+    ...githubEnv(api),
     GITHUB_RUN_ID: '3',
-    TERRAFOLD_CI_TOKEN: 'secret-token',
   };
   const passes = (words, env) => box.ok(`ci job github ${words}`, '.', env);
   return { box, merged, passes };

@@ -4,7 +4,7 @@ import AdmZip from 'adm-zip';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { describeWith, sandbox } from '../support/index.ts';
-import { jobPath, lint, serveApi, wouldStart } from './rig.ts';
+import { githubEnv, jobPath, lint, serveApi, wouldStart } from './rig.ts';
 
 const LIVE = `it's "live" $HOME \${{ github.token }}`;
 const APP = `app's "$(id)" \${{ 1 }}`;
@@ -83,13 +83,11 @@ async function repository(settings = SETTINGS) {
   const output = path.join(box.home, 'output');
   const env = {
     PATH: await jobPath(box),
-    GITHUB_API_URL: api.url,
-    GITHUB_REPOSITORY: 'o/r',
+    ...githubEnv(api),
     GITHUB_REF: 'refs/pull/7/merge',
     GITHUB_RUN_ATTEMPT: '1',
     GITHUB_OUTPUT: output,
     GITHUB_STEP_SUMMARY: path.join(box.home, 'page'),
-    TERRAFOLD_CI_TOKEN: 'secret-token',
   };
   function step(job, run, shard = 1, more = {}) {
     const script = jobs[job].steps

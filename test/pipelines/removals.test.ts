@@ -5,7 +5,7 @@ import { parse } from 'yaml';
 import { project, remoteState } from '../backends/rig.ts';
 import { record, resource, unitWith } from '../moves/rig.ts';
 import { describeWith } from '../support/index.ts';
-import { serveApi } from './rig.ts';
+import { appliedRun, githubEnv, serveApi } from './rig.ts';
 
 const SETTINGS = `reviewed: false
 stages:
@@ -37,19 +37,17 @@ describeWith(['tofu'], 'a removal in a pipeline', () => {
     await box.ok('ci github --write');
     await box.commit();
 
-    const run = { id: 1, head_sha: first, event: 'push', status: 'completed', conclusion: 'success' };
+    const run = appliedRun(first);
     const api = await serveApi({
       'GET /repos/o/r/actions/workflows/.*/runs': () => ({ workflow_runs: [run] }),
     });
     const output = path.join(box.home, 'output');
     writeFileSync(output, '');
     const env = {
-      GITHUB_API_URL: api.url,
-      GITHUB_REPOSITORY: 'o/r',
+      ...githubEnv(api),
       GITHUB_RUN_ID: '2',
       GITHUB_BASE_REF: 'main',
       GITHUB_OUTPUT: output,
-      TERRAFOLD_CI_TOKEN: 'secret-token',
     };
     const job = (words) => box.ok(`ci job github ${words}`, '.', env);
     expect((await job('plan --stage dev --shard 1/1')).stderr).not.toContain('Removed');

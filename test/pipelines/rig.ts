@@ -53,6 +53,22 @@ export function serveApi(routes) {
   });
 }
 
+/** What a job on GitHub needs to reach `api`. */
+export const githubEnv = (api) => ({
+  GITHUB_API_URL: api.url,
+  GITHUB_REPOSITORY: 'o/r',
+  TERRAFOLD_CI_TOKEN: 'secret-token',
+});
+
+/** A run on GitHub that applied this commit. */
+export const appliedRun = (commit) => ({
+  id: 1,
+  head_sha: commit,
+  event: 'push',
+  status: 'completed',
+  conclusion: 'success',
+});
+
 /** Whether GitHub would start a job, for the few forms that our apply jobs' conditions use. */
 export function wouldStart(job, results, idle) {
   const expression = job.if

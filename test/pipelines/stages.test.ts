@@ -3,7 +3,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { describeWith, sandbox } from '../support/index.ts';
-import { after, lint, runGitLab, serveApi, wouldStart } from './rig.ts';
+import { after, appliedRun, githubEnv, lint, runGitLab, serveApi, wouldStart } from './rig.ts';
 
 const stages = (...filters) =>
   `stages:\n${filters.map((filter, at) => `  - name: s${at}\n    filters: ["${filter}"]\n`).join('')}`;
@@ -78,18 +78,16 @@ describeWith(['tofu', 'actionlint', 'shellcheck', 'rsync'], 'stages', () => {
 
     unit('dev/a', '"two"');
     await box.commit();
-    const run = { id: 1, head_sha: first, event: 'push', status: 'completed', conclusion: 'success' };
+    const run = appliedRun(first);
     const api = await serveApi({
       'GET /repos/o/r/actions/workflows/.*/runs': () => ({ workflow_runs: [run] }),
     });
     const output = path.join(box.home, 'output');
     writeFileSync(output, '');
     const env = {
-      GITHUB_API_URL: api.url,
-      GITHUB_REPOSITORY: 'o/r',
+      ...githubEnv(api),
       GITHUB_RUN_ID: '2',
       GITHUB_OUTPUT: output,
-      TERRAFOLD_CI_TOKEN: 'secret-token',
       // Git then takes the checkout for another user's, as it is in a container.
       GIT_TEST_ASSUME_DIFFERENT_OWNER: '1',
     };
