@@ -145,8 +145,12 @@ export async function settle<T>(compute: () => T): Promise<T> {
     try {
       return attemptWith(own, work);
     } catch (error) {
-      if (!(error instanceof Suspended)) throw error;
-      await (error === PAUSE ? admitSignals(true) : error.ready);
+      if (error instanceof Suspended) await (error === PAUSE ? admitSignals(true) : error.ready);
+      else {
+        // The command may end on this failure, and would never learn of a signal that came during the work.
+        if (signalsAreOverdue()) await admitSignals(false);
+        throw error;
+      }
     }
   }
 }

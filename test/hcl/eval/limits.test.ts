@@ -1,9 +1,10 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { spend } from '../../../src/hcl/eval/steps.ts';
 import { graphemes } from '../../../src/hcl/functions/graphemes.ts';
 import { toJson } from '../../../src/hcl/values/json.ts';
 import { NULL, objectValue, stringValue } from '../../../src/hcl/values/value.ts';
 import { ifValid } from '../../../src/support/diagnostic.ts';
+import { controlStops } from '../../../src/support/stoppable.ts';
 import { closestName, shortlister } from '../../../src/support/suggest.ts';
 import { settle } from '../../../src/support/suspend.ts';
 import { evaluateText, testHost } from '../functions/host.ts';
@@ -96,6 +97,22 @@ test.for(
 )('$call counts its work before it begins', async ({ call, text }) => {
   const variables = { text: stringValue(text) };
   await expect(settle(() => evaluateText(call, variables))).rejects.toThrow('more than 10,000,000 steps');
+});
+
+test('a signal that comes during a long evaluation wins over its refusal', async () => {
+  const stop = new AbortController();
+  const clock = vi.spyOn(performance, 'now').mockReturnValue(0);
+  controlStops(stop.signal);
+  onTestFinished(() => {
+    controlStops(undefined);
+    clock.mockRestore();
+  });
+  const refused = settle(() => {
+    clock.mockReturnValue(1000);
+    setImmediate(() => stop.abort(new Error('Stopped')));
+    return evaluateText('setproduct(range(999), range(999), range(999))');
+  });
+  await expect(refused).rejects.toThrow('Stopped');
 });
 
 test('a regular expression may match all through a long text', async () => {
