@@ -3,7 +3,7 @@ import { backendOf } from '../backends/backend.ts';
 import type { UnitConfig } from '../config/load/unit.ts';
 import { IF_DISABLED, IF_EXISTS, MOCK_STRATEGIES } from '../config/schema/schema.ts';
 import { everySetting, type Section } from '../config/schema/section.ts';
-import { isWhollyKnown, type Value } from '../hcl/values/value.ts';
+import { isSequence, isWhollyKnown, type Value } from '../hcl/values/value.ts';
 import { matches } from '../run/calls/error-rules.ts';
 import { asFailure, Diagnostic, locate, type Problem } from '../support/diagnostic.ts';
 import { type LocationOptions, sourceOf } from '../workdir/location.ts';
@@ -28,7 +28,7 @@ export async function mistakesIn(
   const attempt = <T>(check: (settings: Section) => T): Promise<T | undefined> =>
     unit.resolve(check).catch((error: unknown) => void problems.push(asFailure(error).problem));
   await attempt(() => unit.file.evaluateLocals());
-  const all = (await attempt((settings) => [...everySetting(settings)])) ?? [];
+  const all = (await attempt((settings) => everySetting(settings))) ?? [];
   // One attempt takes the settings as far as the next mistake, since most units have none.
   for (let next = 0; next < all.length; next++) {
     await attempt(() => {
@@ -59,9 +59,11 @@ export async function mistakesIn(
 }
 
 function checkSetting(section: Section, name: string): void {
-  if (!isKnown(section.value(name))) return;
+  const value = section.value(name);
+  if (!isKnown(value)) return;
   const choices = CHOICES[name];
   if (choices) section.choice(name, choices);
+  if (!value || !isSequence(value)) return;
   const items = section.strings(name) ?? [];
   const range = section.rangeOf(name);
   if (PATTERNS.includes(name))

@@ -60,7 +60,7 @@ export async function configReadsOf(original: UnitConfig): Promise<ConfigReads> 
       return undefined;
     });
   for (const file of (await attempt(unit.file.files)) ?? []) await attempt(() => file.evaluateLocals());
-  for (const { section, name } of (await attempt((settings) => [...everySetting(settings)])) ?? [])
+  for (const { section, name } of (await attempt((settings) => everySetting(settings))) ?? [])
     await attempt(() => deepMarks(section.value(name) ?? NULL));
 
   const source = await attempt((settings) => sourceOf(settings, unit.dir));

@@ -51,9 +51,11 @@ export class Caches {
   }
 
   #entriesOf<Entry>(cache: Cache<unknown>): Map<string, Entry> {
-    return remember(this.#entries, cache, () => new Map<string, unknown>()) as Map<string, Entry>;
+    return remember(this.#entries, cache, noEntries) as Map<string, Entry>;
   }
 }
+
+const noEntries = (): Map<string, unknown> => new Map();
 
 function rememberFile<T>(entries: Map<string, FileEntry<T>>, file: string, compute: () => T): T {
   const known = entries.get(file);

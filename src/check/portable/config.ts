@@ -99,7 +99,7 @@ function experimentalPolicies(settings: Section): Obstacle[] {
     const value = name === 'generate' ? entriesOf(section.value(name)).get('if_exists') : section.value(name);
     return value?.kind === 'string' && value.value === policy;
   };
-  return [...everySetting(settings)]
+  return everySetting(settings)
     .filter(({ name }) => name === 'if_exists' || name === 'generate')
     .filter(({ section, name }) => ifValid(() => asksForIt(section, name)))
     .flatMap(({ section, name }) => experiment(`if_exists = "${policy}"`, section.rangeOf(name)));

@@ -117,7 +117,7 @@ function outputsReadElsewhere(unit: UnitConfig): Target[] {
     for (const file of declaring) ifValid(() => deepMarks(file.dependencies()));
   }
   ifValid(() => unit.file.evaluateLocals());
-  for (const { section, name } of ifValid(() => [...everySetting(unit.settings())]) ?? []) {
+  for (const { section, name } of ifValid(() => everySetting(unit.settings())) ?? []) {
     ifValid(() => deepMarks(section.value(name) ?? NULL));
   }
   return unit.outputsRead.filter(({ configPath }) => configPath !== unit.file.path);

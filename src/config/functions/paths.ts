@@ -16,6 +16,8 @@ import type { Caller, TerragruntFunction } from './table.ts';
 
 const FOUND_ABOVE = new Cache<Map<string, string | undefined>>('until-files-change');
 
+const SEARCH_PARAMS = [param.optional(param.string('name')), param.optional(param.string('fallback'))] as const;
+
 /** A function of no arguments that gives text. */
 export const textGetter =
   (text: (caller: Caller) => string): TerragruntFunction =>
@@ -48,7 +50,7 @@ export const PATH_FUNCTIONS: Readonly<Record<string, TerragruntFunction>> = {
   path_relative_from_include: includeFunction(relativePath),
   find_in_parent_folders: (caller) =>
     defineFunction({
-      params: [param.optional(param.string('name')), param.optional(param.string('fallback'))],
+      params: SEARCH_PARAMS,
       returns: STRING,
       run: (name, fallback) => stringValue(findInParents(caller, name) ?? fallback ?? notFound(caller, name)),
     }),
@@ -84,21 +86,16 @@ function searchedAbove({ file, includes }: Caller, names: readonly string[]): st
 }
 
 function findInParents(caller: Caller, name: string | undefined): string | undefined {
-  const { unit } = caller.file;
+  const { loader } = caller.file.unit;
   const names = name ? [name] : CONFIG_NAMES;
-  const dir = searchedAbove(caller, names);
-  const found = unit.loader.caches.get(FOUND_ABOVE, name ?? '', () => new Map<string, string | undefined>());
-  const parent = path.dirname(dir);
+  const found = loader.caches.get(FOUND_ABOVE, name ?? '', () => new Map<string, string | undefined>());
   const search = (folder: string): string | undefined =>
     remember(found, folder, () => {
       const here = names.map((candidate) => path.join(folder, candidate, '.'));
       const above = path.dirname(folder);
-      return (
-        here.find((candidate) => unit.loader.kindOf(candidate)) ??
-        (above === folder ? undefined : search(above))
-      );
+      return here.find((candidate) => loader.kindOf(candidate)) ?? (above === folder ? undefined : search(above));
     });
-  const file = found.get(parent) ?? search(parent);
+  const file = search(path.dirname(searchedAbove(caller, names)));
   return file && forwardSlashes(file);
 }
 

@@ -31,7 +31,8 @@ const READ_SIGNATURE = {
 const readConfig: TerragruntFunction = ({ file }) => {
   const bound: HclFunction = (call) =>
     defineFunction({
-      ...READ_SIGNATURE,
+      params: READ_SIGNATURE.params,
+      returns: READ_SIGNATURE.returns,
       run: (location, fallback) => {
         const target = file.unit.loader.resolve(file.dir, location);
         const configPath = file.unit.loader.configAt(target);

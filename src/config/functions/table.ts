@@ -4,6 +4,8 @@ import { spend } from '../../hcl/eval/steps.ts';
 import { BUILTINS } from '../../hcl/functions/builtins.ts';
 import type { FunctionHost } from '../../hcl/functions/host.ts';
 import { withMarks } from '../../hcl/values/marks.ts';
+import type { SecretsSeen } from '../../hcl/values/secrets.ts';
+import type { Caches } from '../../support/cache.ts';
 import { isWithin } from '../../support/fs/paths.ts';
 import type { ConfigFile } from '../load/config-file.ts';
 import type { Include } from '../load/includes.ts';
@@ -42,42 +44,78 @@ const TERRAGRUNT_FUNCTIONS: ReadonlyMap<string, TerragruntFunction> = new Map(
 const STEPS_PER_CALL = 40;
 
 /** The functions of one file, each bound when it is called. */
-export function functionsOf(file: ConfigFile, includes: Caller['includes']): Names<HclFunction> {
-  const { unit } = file;
-  // Unlike Terragrunt's own functions, `file()` and its kin start from the file that calls them.
-  const baseDir = path.dirname(file.path);
-  const functions: Names<HclFunction> = {
-    keys: () => [...TERRAGRUNT_FUNCTIONS.keys(), ...BUILTINS.keys()],
-    get(name) {
-      const own = TERRAGRUNT_FUNCTIONS.get(name);
-      if (own) spend(STEPS_PER_CALL);
-      const bound = own?.({ file, includes }) ?? BUILTINS.get(name)?.(host);
-      if (!bound || !(unit.onUnknownCall ?? unit.marksOfCall)) return bound;
-      return (call) => {
-        const result = bound(call);
-        if (result.kind === 'unknown') unit.onUnknownCall?.(call, baseDir);
-        return withMarks(result, unit.marksOfCall?.(call, result));
-      };
-    },
-  };
-  const noteRead = (target: string): string => {
-    unit.filesRead.add(target);
-    return target;
-  };
-  const host: FunctionHost = {
-    baseDir,
-    functions,
-    secrets: unit.secrets,
-    caches: unit.loader.caches,
-    readText: (target) => unit.loader.readText(noteRead(target)),
-    readBytes: (target) => unit.loader.readBytes(noteRead(target)),
-    originalOf: (target) => unit.loader.originalOf(target),
-    unwrittenFilesAt: (target) => [
-      ...unit.loader.unsavedFiles().filter((file) => isWithin(target, file)),
-      ...unit.loader.assumedFilesAt(target),
-    ],
-    noteRead,
-    noteGlob: (folder, pattern) => unit.globsRead.push({ folder, pattern }),
-  };
-  return functions;
+export const functionsOf = (file: ConfigFile, includes: Caller['includes']): Names<HclFunction> =>
+  new FileFunctions(file, includes);
+
+/** A class, since every file of every unit has one. */
+class FileFunctions implements Names<HclFunction>, Caller, FunctionHost {
+  constructor(
+    readonly file: ConfigFile,
+    readonly includes: Caller['includes'],
+  ) {}
+
+  keys(): string[] {
+    return [...TERRAGRUNT_FUNCTIONS.keys(), ...BUILTINS.keys()];
+  }
+
+  get(name: string): HclFunction | undefined {
+    const { unit } = this.file;
+    const own = TERRAGRUNT_FUNCTIONS.get(name);
+    if (own) spend(STEPS_PER_CALL);
+    const bound = (own ?? BUILTINS.get(name))?.(this);
+    return bound && (unit.onUnknownCall ?? unit.marksOfCall) ? this.#watched(bound) : bound;
+  }
+
+  #watched(bound: HclFunction): HclFunction {
+    const { unit } = this.file;
+    return (call) => {
+      const result = bound(call);
+      if (result.kind === 'unknown') unit.onUnknownCall?.(call, this.baseDir);
+      return withMarks(result, unit.marksOfCall?.(call, result));
+    };
+  }
+
+  /** Unlike Terragrunt's own functions, `file()` and its kin start from the file that calls them. */
+  get baseDir(): string {
+    return path.dirname(this.file.path);
+  }
+
+  get functions(): Names<HclFunction> {
+    return this;
+  }
+
+  get secrets(): SecretsSeen {
+    return this.file.unit.secrets;
+  }
+
+  get caches(): Caches {
+    return this.file.unit.loader.caches;
+  }
+
+  readText(target: string): string {
+    this.noteRead(target);
+    return this.file.unit.loader.readText(target);
+  }
+
+  readBytes(target: string): Buffer {
+    this.noteRead(target);
+    return this.file.unit.loader.readBytes(target);
+  }
+
+  originalOf(target: string): string {
+    return this.file.unit.loader.originalOf(target);
+  }
+
+  unwrittenFilesAt(target: string): string[] {
+    const { loader } = this.file.unit;
+    return [...loader.unsavedFiles().filter((file) => isWithin(target, file)), ...loader.assumedFilesAt(target)];
+  }
+
+  noteRead(target: string): void {
+    this.file.unit.filesRead.add(target);
+  }
+
+  noteGlob(folder: string, pattern: string): void {
+    this.file.unit.globsRead.push({ folder, pattern });
+  }
 }

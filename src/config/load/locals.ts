@@ -11,22 +11,31 @@ export function localsBlockOf({ blocks }: Body): Body | undefined {
   return blocks.find(({ type }) => type === 'locals')?.body;
 }
 
+const NO_LOCALS: ReadonlyMap<string, Attribute> = new Map();
+const declarations = new WeakMap<Body, ReadonlyMap<string, Attribute>>();
+
 /** Like the keys of any object, their names have their accents joined (Unicode NFC). */
 function localsIn(body: Body): ReadonlyMap<string, Attribute> {
-  const locals = localsBlockOf(body)?.attributes ?? new Map<string, Attribute>();
-  const isJoined = [...locals.keys()].every((name) => name === name.normalize());
-  return isJoined ? locals : new Map([...locals].map(([name, local]) => [name.normalize(), local]));
+  const block = localsBlockOf(body);
+  if (!block) return NO_LOCALS;
+  return remember(
+    declarations,
+    block,
+    () => new Map([...block.attributes].map(([name, local]) => [name.normalize(), local])),
+  );
 }
 
 /** A file's locals, each evaluated when it is first read. */
 export function localsOf(file: ConfigFile): LazyEntries {
   const declared = localsIn(file.body);
-  const values = new Map<string, Memo<Value>>();
+  let values: Map<string, Memo<Value>> | undefined;
   const read = (name: string): Value => {
     const local = declared.get(name);
     if (!local) return NULL;
-    const step = { name: `local.${name}`, range: local.nameRange };
-    return remember(values, name, () => new Memo(() => file.evaluate(local.expression), step)).get();
+    return remember((values ??= new Map<string, Memo<Value>>()), name, () => {
+      const step = { name: `local.${name}`, range: local.nameRange };
+      return new Memo(() => file.evaluate(local.expression), step);
+    }).get();
   };
   return new LazyEntries(declared, read, (name) => explainForeignLocal(file, name));
 }

@@ -13,6 +13,7 @@ import { Diagnostic } from '../../support/diagnostic.ts';
 import type { Section } from './section.ts';
 
 const MAX_INSTANCES = 1_000_000;
+const NO_VARIABLES: Entries = new Map();
 
 /** One repetition of a block. */
 export interface Instance {
@@ -27,7 +28,7 @@ export interface Instance {
 /** What a block's `expansion` repeats it into, in order. Without one, it is its only instance. May suspend. */
 export function instancesOf(block: Section): Instance[] {
   const expansion = block.block('expansion');
-  if (!expansion) return [{ key: undefined, block, variables: new Map() }];
+  if (!expansion) return [{ key: undefined, block, variables: NO_VARIABLES }];
   if (expansion.declares('count') === expansion.declares('for_each')) {
     throw new Diagnostic({
       summary: 'An expansion block takes either count or for_each',

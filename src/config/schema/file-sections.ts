@@ -1,15 +1,17 @@
 import type { Attribute, Body, Expression } from '../../hcl/syntax/ast.ts';
 import { convert } from '../../hcl/values/convert.ts';
 import { describeType } from '../../hcl/values/type.ts';
-import { describeValue, type Entries, isMapping, type Value } from '../../hcl/values/value.ts';
+import { composed, describeValue, type Entries, isMapping, type Value } from '../../hcl/values/value.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
-import { Memo, remember } from '../../support/memo.ts';
+import { Memo } from '../../support/memo.ts';
 import type { SourceRange } from '../../support/source.ts';
 import { knownEntries, meaningOf, type Warn } from './leniency.ts';
 import { type AttributeSchema, type BlockSchema } from './schema.ts';
 import { Section } from './section.ts';
 import { entriesOf, type Layer, type Setting } from './setting.ts';
 import { checkRequired, repeated } from './structure.ts';
+
+const NO_SECTIONS: readonly Section[] = [];
 
 /** A section as one file spells it out. */
 export class BodySection extends Section {
@@ -28,7 +30,9 @@ export class BodySection extends Section {
   }
 
   declares(name: string): boolean {
-    return this.body.attributes.has(name) || this.body.blocks.some(({ type }) => type === name);
+    if (this.body.attributes.has(name)) return true;
+    for (const block of this.body.blocks) if (block.type === name) return true;
+    return false;
   }
 
   setting(name: string): Setting | undefined {
@@ -37,16 +41,15 @@ export class BodySection extends Section {
     // A literal is quicker to read again than to remember.
     const { kind } = attribute.expression;
     if (kind === 'string' || kind === 'bool') return this.#settingOf(attribute);
-    this.#settings ??= new Map();
-    return remember(this.#settings, name, () => new Memo(() => this.#settingOf(attribute), attribute)).get();
+    return (this.#settings?.get(name) ?? this.#newSetting(attribute)).get();
   }
 
   blocks(type: string): readonly Section[] {
+    const known = this.#blocks?.get(type);
+    if (known) return known.get();
     const schema = this.schema.blocks[type];
     if (!schema) throw new Error(`The schema has no block ${type}`);
-    if (!this.declares(type)) return [];
-    this.#blocks ??= new Map();
-    return remember(this.#blocks, type, () => new Memo(() => this.#blocksOf(type, schema))).get();
+    return this.declares(type) ? this.#newBlocks(type, schema).get() : NO_SECTIONS;
   }
 
   override withVariables(variables: Entries): Section {
@@ -58,6 +61,18 @@ export class BodySection extends Section {
       (expression, inner) => this.evaluate(expression, inner ? new Map([...variables, ...inner]) : variables),
       this.warn,
     );
+  }
+
+  #newSetting(attribute: Attribute): Memo<Setting | undefined> {
+    const setting = new Memo(() => this.#settingOf(attribute), attribute);
+    (this.#settings ??= new Map()).set(attribute.name, setting);
+    return setting;
+  }
+
+  #newBlocks(type: string, schema: BlockSchema): Memo<readonly Section[]> {
+    const blocks = new Memo(() => this.#blocksOf(type, schema));
+    (this.#blocks ??= new Map()).set(type, blocks);
+    return blocks;
   }
 
   #settingOf({ name, expression }: Attribute): Setting | undefined {
@@ -81,7 +96,7 @@ export class BodySection extends Section {
         continue;
       }
       sections.push(
-        new BodySection(schema, labels[0]?.normalize() ?? '', range, body, this.evaluate, this.warn),
+        new BodySection(schema, composed(labels[0] ?? ''), range, body, this.evaluate, this.warn),
       );
     }
     return sections;

@@ -52,14 +52,22 @@ export class MergedSection extends Section {
     if (replaces && schema.label === 'none' && over.length > 0) return over;
     const base = this.base.blocks(type);
     if (base.length === 0 || over.length === 0) return base.length === 0 ? over : base;
-    // A block that overrides another takes its place, which keeps hooks in order.
-    const merged = base.map((inherited) => {
-      const own = over.findLast(({ name }) => name === inherited.name);
-      if (!own) return inherited;
-      return replaces ? own : new MergedSection(inherited, own, this.strategy);
-    });
-    return [...merged, ...over.filter((own) => !base.some(({ name }) => name === own.name))];
+    return mergeBlocks(base, over, replaces ? 'replace' : this.strategy);
   }
+}
+
+/** A block that overrides another takes its place, which keeps hooks in order. */
+function mergeBlocks(
+  base: readonly Section[],
+  over: readonly Section[],
+  strategy: 'shallow' | 'deep' | 'replace',
+): Section[] {
+  const merged = base.map((inherited) => {
+    const own = over.findLast(({ name }) => name === inherited.name);
+    if (!own) return inherited;
+    return strategy === 'replace' ? own : new MergedSection(inherited, own, strategy);
+  });
+  return [...merged, ...over.filter((own) => !base.some(({ name }) => name === own.name))];
 }
 
 const isEmptyText = (value: Value): boolean => value.kind === 'string' && value.value === '';

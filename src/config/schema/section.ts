@@ -122,21 +122,29 @@ export const isUnusable = (section: Section, name: string): boolean =>
 const instancesIfKnown = (block: Section): Pick<Instance, 'block'>[] =>
   block.declares('expansion') ? (ifValid(() => instancesOf(block)) ?? []) : [{ block }];
 
-/**
- * Every attribute that affects a run, in the section and its blocks, without their values. May suspend. `within` has the
- * enclosing blocks, as in `generate "provider"`.
- */
-export function* everySetting(
+interface SettingPlace {
+  readonly section: Section;
+  readonly name: string;
+  /** The enclosing blocks, as in `generate "provider"`. */
+  readonly within: readonly string[];
+}
+
+/** Every attribute that affects a run, in the section and its blocks, without their values. May suspend. */
+export function everySetting(
   section: Section,
   within: readonly string[] = [],
-): Generator<{ section: Section; name: string; within: readonly string[] }> {
-  for (const name of Object.keys(section.schema.attributes)) {
-    if (section.declares(name) && !isUnusable(section, name)) yield { section, name, within };
+  found: SettingPlace[] = [],
+): SettingPlace[] {
+  const { attributes, blocks } = section.schema;
+  for (const name in attributes) {
+    if (section.declares(name) && !isUnusable(section, name)) found.push({ section, name, within });
   }
-  for (const [type, { rendered }] of Object.entries(section.schema.blocks)) {
-    if (rendered === 'never') continue;
-    for (const { block } of section.blocks(type).flatMap(instancesIfKnown)) {
-      yield* everySetting(block, [...within, block.name ? `${type} "${block.name}"` : type]);
+  for (const type in blocks) {
+    if (blocks[type]?.rendered === 'never') continue;
+    for (const declared of section.blocks(type)) {
+      for (const { block } of instancesIfKnown(declared))
+        everySetting(block, [...within, block.name ? `${type} "${block.name}"` : type], found);
     }
   }
+  return found;
 }

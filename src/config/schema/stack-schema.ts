@@ -40,7 +40,8 @@ export const STACK = block('none', {}, { blocks });
 /** Functions ask any file for a unit's settings, such as its role. A stack file answers that none is set. */
 const AS_SECTION = { ...CONFIG, blocks: { ...blocks, ...CONFIG.blocks } };
 
-export const isStackFile = (file: string): boolean => path.basename(file) === STACK_NAME;
+export const isStackFile = (file: string): boolean =>
+  file.endsWith(STACK_NAME) && path.basename(file) === STACK_NAME;
 
 export const hasStackSyntax = (file: string): boolean =>
   file.endsWith('.stack.hcl') && [STACK_NAME, STACK_AUTOINCLUDE_NAME].includes(path.basename(file));

@@ -8,12 +8,17 @@ import { type BlockSchema, schemaEntry } from './schema.ts';
 
 /** Checks the names, labels and repeats in a body. Values are checked when they are evaluated. */
 export function checkStructure(body: Body, schema: BlockSchema, place = 'at the top level'): void {
+  checkBody(body, schema, () => place);
+}
+
+function checkBody(body: Body, schema: BlockSchema, place: () => string): void {
   for (const attribute of body.attributes.values()) checkAttribute(attribute, schema, place);
+  if (body.blocks.length === 0) return;
   const seen = new Map<string, Block>();
   for (const block of body.blocks) {
     const inner = schemaEntry(schema.blocks, block.type);
     if (schema.ignoresUnknown && !knows(schema, block.type)) continue;
-    if (!inner) throw unexpectedBlock(block, schema, place);
+    if (!inner) throw unexpectedBlock(block, schema, place());
     checkLabels(block, inner);
     if (block.labels.length === 0 || inner.uniqueLabels) {
       const identity = `${block.type} ${block.labels[0]?.normalize() ?? ''}`;
@@ -21,7 +26,7 @@ export function checkStructure(body: Body, schema: BlockSchema, place = 'at the 
       if (first) throw repeated(block, first.headerRange);
       seen.set(identity, block);
     }
-    checkStructure(block.body, inner, `in ${aBlock(block.type)}`);
+    checkBody(block.body, inner, () => `in ${aBlock(block.type)}`);
     checkRequired(inner, block.body.attributes, block.type, block.headerRange);
   }
 }
@@ -75,11 +80,11 @@ export function shapeOf(schema: BlockSchema): BodyShape {
   );
 }
 
-function checkAttribute({ name, nameRange }: Attribute, schema: BlockSchema, place: string): void {
+function checkAttribute({ name, nameRange }: Attribute, schema: BlockSchema, place: () => string): void {
   if (schema.open || schemaEntry(schema.attributes, name)) return;
   if (schema.ignoresUnknown && !knows(schema, name)) return;
   const asBlock = schemaEntry(schema.blocks, name);
-  if (!asBlock) throw unexpectedArgument(name, schema, place, nameRange);
+  if (!asBlock) throw unexpectedArgument(name, schema, place(), nameRange);
   if (!asBlock.asAttribute) {
     throw new Diagnostic({
       summary: `${name} is a block, not an argument`,
@@ -111,7 +116,7 @@ function unexpectedBlock(
 }
 
 function checkLabels({ type, labels, headerRange: range }: Block, { label }: BlockSchema): void {
-  if ({ none: [0], optional: [0, 1], required: [1] }[label].includes(labels.length)) return;
+  if (labels.length === 0 ? label !== 'required' : labels.length === 1 && label !== 'none') return;
   const [takes, header] = label === 'none' ? ['no', type] : ['one', `${type} "name"`];
   throw new Diagnostic({
     summary: `${aBlock(type).replace('a', 'A')} takes ${takes} label`,

@@ -2,6 +2,7 @@ import path from 'node:path';
 import { unescape } from 'node:querystring';
 import { pathToFileURL } from 'node:url';
 import { throwAsUnsupported } from '../../support/diagnostic.ts';
+import { resolvePath } from '../../support/fs/paths.ts';
 import { didYouMean } from '../../support/suggest.ts';
 import { parseS3Source, S3_SHORTHAND, type S3Source } from './s3.ts';
 import { archiveParameters, invalidSource, parameters, splitSource, urlOf, type SourceText } from './text.ts';
@@ -122,7 +123,7 @@ function protocolOf(location: string): string {
 
 function parseLocal(source: SourceText, unitDir: string): LocalSource | FileSource {
   const written = source.location.replace(/^file:\/\/(.*)/s, (_, encoded: string) => unescape(encoded));
-  const place = path.resolve(unitDir, written);
+  const place = resolvePath(unitDir, written);
   const { archive, checksum } = archiveParameters(source, place);
   return archive ? { kind: 'file', file: place, archive, checksum } : { kind: 'local', root: place };
 }

@@ -16,6 +16,7 @@ export function overrideSource(
 ): string | undefined {
   if (source && !all) return source;
   if (!configured) return undefined;
+  if (!source && !sourceMap?.size) return configured;
   const original = splitSource(configured);
   const root = source || sourceMap?.get(rootOf(original));
   if (!root) return configured;
