@@ -43,7 +43,8 @@ export function addressOf(
   if (!place) return undefined;
   const { shown, tidied = shown, hidden = [] } = place;
   const idOf = (spelling: string): string => sha256(JSON.stringify([type, spelling, hidden]));
-  return { type, settings, workspace, id: idOf(shown), tidiedId: idOf(tidied), shown, env };
+  const id = idOf(shown);
+  return { type, settings, workspace, id, tidiedId: tidied === shown ? id : idOf(tidied), shown, env };
 }
 
 /** The same backend's state of another workspace. */

@@ -1,11 +1,11 @@
-import path from 'node:path';
 import { backendOf } from '../backends/backend.ts';
 import type { UnitConfig } from '../config/load/unit.ts';
 import { IF_DISABLED, IF_EXISTS, MOCK_STRATEGIES } from '../config/schema/schema.ts';
 import { everySetting, type Section } from '../config/schema/section.ts';
-import { isSequence, isWhollyKnown, type Value } from '../hcl/values/value.ts';
+import { isAbsentOrKnown, isSequence } from '../hcl/values/value.ts';
 import { matches } from '../run/calls/error-rules.ts';
 import { asFailure, Diagnostic, locate, type Problem } from '../support/diagnostic.ts';
+import { resolvePath } from '../support/fs/paths.ts';
 import { type LocationOptions, sourceOf } from '../workdir/location.ts';
 import { requireSourceFolder, requireSubdir } from '../workdir/sources/folder.ts';
 
@@ -15,8 +15,6 @@ const CHOICES: Readonly<Record<string, readonly string[]>> = {
   mock_outputs_merge_strategy_with_state: MOCK_STRATEGIES,
 };
 const PATTERNS = ['retryable_errors', 'ignorable_errors', 'on_errors'];
-
-export const isKnown = (value: Value | undefined): boolean => !value || isWhollyKnown(value);
 
 /** The mistakes that a run would meet in a unit's config. Whatever depends on outputs gets the benefit of the doubt. */
 export async function mistakesIn(
@@ -40,16 +38,16 @@ export async function mistakesIn(
   }
   await attempt((settings) => {
     const block = settings.block('remote_state');
-    if (['backend', 'generate', 'encryption'].every((name) => isKnown(block?.value(name))))
+    if (['backend', 'generate', 'encryption'].every((name) => isAbsentOrKnown(block?.value(name))))
       backendOf(settings)?.file?.choice('if_exists', IF_EXISTS);
   });
   await attempt((settings) => {
-    if (!isKnown(settings.block('terraform')?.value('source')) || !needsSource()) return;
+    if (!isAbsentOrKnown(settings.block('terraform')?.value('source')) || !needsSource()) return;
     const source = sourceOf(unit, locations);
     if (source?.address.kind !== 'local') return;
     const { root, subdir } = source.address;
     // A stack's unit may be its own source, and need not be generated yet.
-    if (unit.loader.kindOf(path.join(root, subdir)) === 'folder') return;
+    if (unit.loader.kindOf(resolvePath(root, subdir)) === 'folder') return;
     locate(source.range, () => {
       requireSourceFolder(root);
       requireSubdir(root, subdir, root);
@@ -60,7 +58,7 @@ export async function mistakesIn(
 
 function checkSetting(section: Section, name: string): void {
   const value = section.value(name);
-  if (!isKnown(value)) return;
+  if (!isAbsentOrKnown(value)) return;
   const choices = CHOICES[name];
   if (choices) section.choice(name, choices);
   if (!value || !isSequence(value)) return;

@@ -17,17 +17,18 @@ interface SearchOptions {
   readonly followsLinks?: boolean;
 }
 
-/** The files in a folder and below it whose names pass the test, sorted. */
+/** The files in a folder and below it whose names pass the test, sorted. `list` lets a caller bring its cache. */
 export function findFiles(
   root: string,
   wanted: (name: string) => boolean,
   { env, followsLinks }: SearchOptions,
+  list = (folder: string): Dirent[] => readdirSync(folder, { withFileTypes: true }),
 ): string[] {
   const dataDir = path.basename(env.TF_DATA_DIR ?? '');
   const found: string[] = [];
   const folders = [root];
   for (const folder of folders) {
-    const entries = list(folder);
+    const entries = entriesOf(folder, list);
     const isMarked = folder !== root && entries.some(({ name }) => COPY_MARKER.test(name));
     if (isMarked && COPY_FOLDER.test(folder)) continue;
     for (const entry of entries) {
@@ -52,9 +53,9 @@ function leadsOnward(folder: string, name: string): boolean {
   );
 }
 
-function list(folder: string): Dirent[] {
+function entriesOf(folder: string, list: (folder: string) => Dirent[]): Dirent[] {
   try {
-    return readdirSync(folder, { withFileTypes: true });
+    return list(folder);
   } catch (error) {
     throw fsFailure(`Cannot search ${folder} for units`, error);
   }

@@ -35,7 +35,7 @@ const CONFIG_FILES = new Cache<readonly string[]>('until-files-change');
 function configFilesBelow(loader: ConfigLoader, root: string): readonly string[] {
   const names = [...loader.unitNames, AUTOINCLUDE_NAME, STACK_NAME];
   return loader.caches.get(CONFIG_FILES, root, () =>
-    findFiles(root, (name) => names.includes(name), loader.options),
+    findFiles(root, (name) => names.includes(name), loader.options, loader.list),
   );
 }
 

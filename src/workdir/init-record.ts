@@ -8,6 +8,7 @@ import { fromJson } from '../hcl/values/json.ts';
 import { digest } from '../support/digest.ts';
 import type { Environment } from '../support/environment.ts';
 import { isFile, readBytes, readText, realPath } from '../support/fs/files.ts';
+import { resolvePath } from '../support/fs/paths.ts';
 import { readJson, readRecord, writeRecord } from '../support/fs/record.ts';
 
 export const LOCK_FILE = '.terraform.lock.hcl';
@@ -26,7 +27,7 @@ export interface InitRecord {
 }
 
 export function dataDirOf(workdir: string, env: Environment): string {
-  return path.resolve(workdir, env.TF_DATA_DIR || '.terraform');
+  return resolvePath(workdir, env.TF_DATA_DIR || '.terraform');
 }
 
 /** It lives among what `init` made, so that deleting that brings a new `init`. */
@@ -48,7 +49,7 @@ export function lockFileDigest(workdir: string): string {
 
 /** The engine workspace in use, unless it is the default one. */
 export function selectedWorkspace(workdir: string, env: Environment): string | undefined {
-  const file = path.join(dataDirOf(workdir, env), 'environment');
+  const file = resolvePath(dataDirOf(workdir, env), 'environment');
   const name = env.TF_WORKSPACE || (isFile(file) ? readText(file).trim() : '');
   return name === '' || name === 'default' ? undefined : name;
 }

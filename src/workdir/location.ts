@@ -9,7 +9,7 @@ import { Cache } from '../support/cache.ts';
 import { locate } from '../support/diagnostic.ts';
 import { digest } from '../support/digest.ts';
 import { ignoreFsErrors, realPath } from '../support/fs/files.ts';
-import { relativePath } from '../support/fs/paths.ts';
+import { relativePath, resolvePath } from '../support/fs/paths.ts';
 import type { UnitPlace } from '../support/shell/suggested-command.ts';
 import type { SourceRange } from '../support/source.ts';
 
@@ -41,7 +41,7 @@ export function locationOf(unit: UnitConfig, options: LocationOptions): Location
   const settings = unit.settings();
   const source = sourceOf(unit, options);
   const unitDir = !source && options.named?.configPath === unit.file.path ? options.named.folder : unit.dir;
-  const downloadDir = path.resolve(
+  const downloadDir = resolvePath(
     unitDir,
     options.downloadDir ?? (settings.string('download_dir') || '.terragrunt-cache'),
   );
@@ -73,7 +73,7 @@ export function sourceOf(
 
 /** Where a unit's module can be read without fetching it: a local source, or else the working folder. */
 export function moduleFolderOf({ source, workdir }: Location): string {
-  return source?.address.kind === 'local' ? path.join(source.address.root, source.address.subdir) : workdir;
+  return source?.address.kind === 'local' ? resolvePath(source.address.root, source.address.subdir) : workdir;
 }
 
 export interface WorkdirOptions {
@@ -92,9 +92,12 @@ export function locateWorkdir({
   downloadDir,
   source,
 }: WorkdirOptions): Record<'root' | 'workdir', string> {
-  const cache = path.resolve(unitDir, downloadDir ?? '.terragrunt-cache');
-  const root = path.join(cache, nameInCache(cache, unitDir), digest(withoutVersion(source, unitDir)));
-  return { root, workdir: path.join(root, source.subdir) };
+  const cache = resolvePath(unitDir, downloadDir ?? '.terragrunt-cache');
+  const root = resolvePath(
+    cache,
+    `${nameInCache(cache, unitDir)}/${digest(withoutVersion(source, unitDir))}`,
+  );
+  return { root, workdir: resolvePath(root, source.subdir) };
 }
 
 /** A folder's name among others in a cache. It is relative, so that a saved plan is found after CI moves the checkout. */

@@ -95,7 +95,7 @@ async function check(
   const unused = new UnusedInputs(cwd);
   const states = new StateUsers();
   for (const unit of units) {
-    const result = await checkUnit(unit, options);
+    const result = await checkUnit(unit, options, tree.units.get(unit.dir)?.problems);
     findings.push(...result.findings);
     await settle(() => unused.add(result.inputs));
     states.add(await userOf(result.config, true, locations));

@@ -41,7 +41,7 @@ export async function checkHalfTyped(
   const isUnusedTemplate = findings.some(({ problem }) => list.stacks.excuses(dir, problem));
   // The text that is lost may name another module or another state.
   const isWhole = !bodies.some(lostSetting) && !isUnusedTemplate;
-  const use = isWhole ? inputs : { handed: [], read: inputs.read, unknownIn: ['', own, ...read] };
+  const use = isWhole ? inputs : { handed: [], bodies: inputs.bodies, unknownIn: ['', own, ...read] };
   const stateUser = isWhole ? await userOf(config, true, code.locations) : undefined;
 
   const isBrokenTarget = ({ configPath }: (typeof targets)[number]): boolean =>

@@ -1,5 +1,4 @@
 import path from 'node:path';
-import { isKnown } from '../../check/mistakes.ts';
 import { UnitConfig } from '../../config/load/unit.ts';
 import { everySetting, type Section } from '../../config/schema/section.ts';
 import { entriesOf, rangeOfKey } from '../../config/schema/setting.ts';
@@ -7,6 +6,7 @@ import { isToolUnit } from '../../config/tool.ts';
 import { EngineCommand } from '../../engine/command/command.ts';
 import { extraArguments, extraEnvironment } from '../../engine/command/extra-arguments.ts';
 import { readHcl } from '../../hcl/syntax/read.ts';
+import { isAbsentOrKnown } from '../../hcl/values/value.ts';
 import { moduleFilesIn, parseModuleFile } from '../../module/files.ts';
 import {
   givenVariables,
@@ -29,7 +29,7 @@ export async function compareInputs(
   // Only the names of inputs matter, so outputs are read only if more than their values depends on them.
   const readsOutputs = await offline.resolve((settings) =>
     [...everySetting(settings)].some(({ section, name }) =>
-      name === 'inputs' ? section.value(name)?.kind === 'unknown' : !isKnown(section.value(name)),
+      name === 'inputs' ? section.value(name)?.kind === 'unknown' : !isAbsentOrKnown(section.value(name)),
     ),
   );
   const unit = readsOutputs

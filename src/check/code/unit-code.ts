@@ -7,6 +7,7 @@ import { asTf, isCode } from '../../module/files.ts';
 import { interfaceOf, type ModuleInterface } from '../../module/interface.ts';
 import { Cache } from '../../support/cache.ts';
 import { asFailure, Diagnostic, ifValid, type Problem } from '../../support/diagnostic.ts';
+import { resolvePath } from '../../support/fs/paths.ts';
 import type { SourceFile } from '../../support/source.ts';
 import { type Location, locationOf, type LocationOptions } from '../../workdir/location.ts';
 import { asChosen } from '../../workdir/sources/chosen-version.ts';
@@ -69,7 +70,7 @@ function sourceRootOf(unit: UnitConfig, { source }: Location, options: CodeOptio
   if (!source) return undefined;
   const { address } = source;
   if (address.kind === 'local')
-    return unit.loader.kindOf(path.join(address.root, address.subdir)) === 'folder'
+    return unit.loader.kindOf(resolvePath(address.root, address.subdir)) === 'folder'
       ? address.root
       : undefined;
   const fetchOptions = fetchOptionsOf(unit, address, options.tfPath);

@@ -39,10 +39,15 @@ const MOST_EVALUATIONS = 50;
 const AFTER_MISTAKE = withMarks(unknownValue(), new Set([SKIPPED]));
 
 /**
- * All that is sure to be wrong with one unit. It is evaluated afresh, with `unit`'s loader and context, and with
- * outputs, commands and cloud calls unknown.
+ * All that is sure to be wrong with one unit, with outputs, commands and cloud calls unknown. It is evaluated afresh,
+ * with `unit`'s loader and context. A caller that has found its edges, and has no more use for that evaluation, passes
+ * `edgeProblems`, and the check goes on from there.
  */
-export async function checkUnit(unit: UnitConfig, options: CodeOptions): Promise<UnitCheck> {
+export async function checkUnit(
+  unit: UnitConfig,
+  options: CodeOptions,
+  edgeProblems?: readonly Problem[],
+): Promise<UnitCheck> {
   unit.skipsSlowCalls = true;
   const plain: UnitContext = { ...unit.context, skipsSlowCalls: true };
   const found: UnitFinding[] = [];
@@ -56,17 +61,14 @@ export async function checkUnit(unit: UnitConfig, options: CodeOptions): Promise
     unreadable(problems);
     return module;
   };
-  const context: UnitContext = {
-    ...plain,
-    declaredOutputs(configPath, block, address) {
-      const module = moduleAt(configPath);
-      return module && ifValid(() => declaredOutputs(module, block, address));
-    },
+  const declared: UnitContext['declaredOutputs'] = (configPath, block, address) => {
+    const module = moduleAt(configPath);
+    return module && ifValid(() => declaredOutputs(module, block, address));
   };
-  const { config, problems } = await evaluatePastMistakes(unit, context, options);
-  // The graph has mostly evaluated this much of `unit` already.
-  const edges = await dependenciesOf(unit);
-  for (const problem of [...edges.problems.filter(({ undecided }) => !undecided), ...problems])
+  const first = edgeProblems ? unit : new UnitConfig(unit.loader, unit.file.path, plain);
+  const { config, problems } = await evaluatePastMistakes(first.withDeclaredOutputs(declared), options);
+  const ofEdges = edgeProblems ?? (await dependenciesOf(unit)).problems;
+  for (const problem of [...ofEdges.filter(({ undecided }) => !undecided), ...problems])
     found.push({ rule: isUndeclaredOutput(problem) ? 'undeclared-output' : 'invalid-config', problem });
   const code = await settle(() => codeOf(config, options));
   if (problems.length === 0) unit.loader.caches.get(MODULES, unit.file.path, () => readingOf(code));
@@ -101,8 +103,7 @@ const runs = (unit: UnitConfig): boolean =>
 
 /** The mistakes in a config, and an evaluation in which each part that has one is unknown. */
 async function evaluatePastMistakes(
-  { loader, file }: UnitConfig,
-  context: UnitContext,
+  first: UnitConfig,
   { locations }: CodeOptions,
 ): Promise<{ config: UnitConfig; problems: Problem[] }> {
   const placeOf = (range: SourceRange): string => `${range.file.path}\0${range.start}\0${range.end}`;
@@ -112,11 +113,10 @@ async function evaluatePastMistakes(
     const known = new Set(failed);
     const inPlaceOfFailure: UnitContext['inPlaceOfFailure'] = (range) =>
       known.has(placeOf(range)) ? AFTER_MISTAKE : undefined;
-    const config = new UnitConfig(
-      loader,
-      file.path,
-      round === 1 ? context : { ...context, inPlaceOfFailure },
-    );
+    const config =
+      round === 1
+        ? first
+        : new UnitConfig(first.loader, first.file.path, { ...first.context, inPlaceOfFailure });
     const met = await mistakesIn(config, locations, () => ifValid(() => runs(config)) !== false);
     for (const problem of met) {
       if (!problem.undecided && !(problem.range && known.has(placeOf(problem.range)))) problems.push(problem);

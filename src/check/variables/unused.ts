@@ -25,8 +25,8 @@ interface HandedInput {
 /** What one unit says about which inputs are in use. */
 export interface InputUse {
   readonly handed: readonly HandedInput[];
-  /** The names that its files read from another config's `inputs`. */
-  readonly read: readonly string[];
+  /** Its config files, which may read from another config's `inputs`. */
+  readonly bodies: readonly Body[];
   /** Where its inputs are not known: its files, any of whose inputs it may take. */
   readonly unknownIn: readonly string[];
 }
@@ -35,13 +35,10 @@ export interface InputUse {
 export function inputUseOf(unit: UnitConfig, module: ModuleInterface | undefined): InputUse {
   const inputs = ifValid(() => unit.settings().setting('inputs') ?? null);
   const files = [unit.file, ...unit.opened.values()];
-  const reads = files.flatMap(
-    (file) => ifValid(() => remember(READS, file.body, () => readsIn(file.body))) ?? [],
-  );
-  const read = reads.flatMap((each) => each.inputs);
+  const bodies = files.flatMap((file) => ifValid(() => file.body) ?? []);
   if (inputs === undefined || inputs?.layers.some(({ value }) => value.kind === 'unknown'))
-    return { handed: [], read, unknownIn: ['', ...files.map(({ path }) => unit.loader.originalOf(path))] };
-  if (!inputs) return { handed: [], read, unknownIn: [] };
+    return { handed: [], bodies, unknownIn: ['', ...files.map(({ path }) => unit.loader.originalOf(path))] };
+  if (!inputs) return { handed: [], bodies, unknownIn: [] };
   let scripts: string | undefined;
   let near: ((name: string) => readonly string[]) | undefined;
   const handed = inputs.layers.flatMap((layer) =>
@@ -53,7 +50,7 @@ export function inputUseOf(unit: UnitConfig, module: ModuleInterface | undefined
         // The keys of a decrypted file may be secret too.
         layer.value.marks?.has(SENSITIVE) ||
         // It cannot be removed, as with a local of env.hcl that the root file also uses for the backend.
-        (!file && reads.some((each) => each.attributes.has(name))) ||
+        (!file && bodies.some((body) => readsOf(body).attributes.has(name))) ||
         // It comes along with the rest of a dependency's outputs.
         (!file && entriesOf(layer.value).get(name)?.kind === 'unknown') ||
         (scripts ??= hookTextsOf(unit)).includes(`TF_VAR_${name}`);
@@ -64,7 +61,7 @@ export function inputUseOf(unit: UnitConfig, module: ModuleInterface | undefined
       return { name, file, unused: () => unusedInput(unit, inputs, layer, name, candidates, file !== '') };
     }),
   );
-  return { handed, read, unknownIn: [] };
+  return { handed, bodies, unknownIn: [] };
 }
 
 const isSpelledOut = (layer: Layer, name: string): boolean =>
@@ -103,6 +100,8 @@ interface Reads {
 
 const READS = new WeakMap<Body, Reads>();
 
+const readsOf = (body: Body): Reads => remember(READS, body, () => readsIn(body));
+
 function readsIn(body: Body): Reads {
   const attributes = new Set<string>();
   const inputs: string[] = [];
@@ -127,7 +126,7 @@ function hookTextsOf(unit: UnitConfig): string {
 /** Collects what units say of their inputs. One that a file hands to several is unused only if none takes it. */
 export class UnusedInputs {
   readonly #taken = new Set<string>();
-  readonly #read = new Set<string>();
+  readonly #bodies = new Set<Body>();
   readonly #unknownIn = new Set<string>();
   readonly #unused = new Map<string, { name: string; file: string; findings: Finding[] }>();
 
@@ -135,8 +134,8 @@ export class UnusedInputs {
   constructor(private readonly root: string) {}
 
   /** Only a unit that `isReported` can have a finding. May suspend. */
-  add({ handed, read, unknownIn }: InputUse, isReported = true): void {
-    for (const name of read) this.#read.add(name);
+  add({ handed, bodies, unknownIn }: InputUse, isReported = true): void {
+    for (const body of bodies) this.#bodies.add(body);
     for (const file of unknownIn) this.#unknownIn.add(file);
     for (const { name, file, unused } of handed) {
       const key = `${file}\0${name}`;
@@ -158,8 +157,10 @@ export class UnusedInputs {
 
   /** One for each unit: see `mergeFindings`. */
   findings(): Finding[] {
+    if (this.isEmpty) return [];
+    const read = new Set([...this.#bodies].flatMap((body) => readsOf(body).inputs));
     return [...this.#unused.values()].flatMap(({ name, file, findings }) =>
-      this.#read.has(name) || this.#unknownIn.has(file) ? [] : findings,
+      read.has(name) || this.#unknownIn.has(file) ? [] : findings,
     );
   }
 }

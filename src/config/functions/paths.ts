@@ -16,7 +16,10 @@ import type { Caller, TerragruntFunction } from './table.ts';
 
 const FOUND_ABOVE = new Cache<Map<string, string | undefined>>('until-files-change');
 
-const SEARCH_PARAMS = [param.optional(param.string('name')), param.optional(param.string('fallback'))] as const;
+const SEARCH_PARAMS = [
+  param.optional(param.string('name')),
+  param.optional(param.string('fallback')),
+] as const;
 
 /** A function of no arguments that gives text. */
 export const textGetter =
@@ -93,7 +96,9 @@ function findInParents(caller: Caller, name: string | undefined): string | undef
     remember(found, folder, () => {
       const here = names.map((candidate) => path.join(folder, candidate, '.'));
       const above = path.dirname(folder);
-      return here.find((candidate) => loader.kindOf(candidate)) ?? (above === folder ? undefined : search(above));
+      return (
+        here.find((candidate) => loader.kindOf(candidate)) ?? (above === folder ? undefined : search(above))
+      );
     });
   const file = search(path.dirname(searchedAbove(caller, names)));
   return file && forwardSlashes(file);

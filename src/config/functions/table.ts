@@ -108,7 +108,10 @@ class FileFunctions implements Names<HclFunction>, Caller, FunctionHost {
 
   unwrittenFilesAt(target: string): string[] {
     const { loader } = this.file.unit;
-    return [...loader.unsavedFiles().filter((file) => isWithin(target, file)), ...loader.assumedFilesAt(target)];
+    return [
+      ...loader.unsavedFiles().filter((file) => isWithin(target, file)),
+      ...loader.assumedFilesAt(target),
+    ];
   }
 
   noteRead(target: string): void {

@@ -1,3 +1,4 @@
+import { type Dirent, readdirSync } from 'node:fs';
 import path from 'node:path';
 import type { AwsContext } from '../../cloud/aws/client.ts';
 import type { Body } from '../../hcl/syntax/ast.ts';
@@ -5,7 +6,7 @@ import { readHcl } from '../../hcl/syntax/read.ts';
 import { Cache, Caches } from '../../support/cache.ts';
 import { Diagnostic, type Problem } from '../../support/diagnostic.ts';
 import type { Environment } from '../../support/environment.ts';
-import { namesIn, readBytes, readText, statOf } from '../../support/fs/files.ts';
+import { ignoreFsErrors, readBytes, readText, statOf } from '../../support/fs/files.ts';
 import { ancestorsOf, isWithin, resolvePath } from '../../support/fs/paths.ts';
 import { treePath } from '../../support/fs/tree-path.ts';
 import type { Log } from '../../support/log.ts';
@@ -61,6 +62,7 @@ export interface LoaderOptions {
 const KINDS = new Cache<'file' | 'folder' | undefined>('until-files-change');
 const CONFIG_PATHS = new Cache<string | undefined>('until-files-change');
 const LISTED_AUTOINCLUDES = new Cache<boolean>('until-files-change');
+const LISTINGS = new Cache<Dirent[]>('until-files-change');
 const NAMES = new Cache<string[]>('until-files-change');
 const TREE_PATHS = new Cache<string>('command');
 const BODIES = new Cache<Body>('same-file');
@@ -232,13 +234,18 @@ export class ConfigLoader {
     return unsaved ? Buffer.from(unsaved.text) : readBytes(this.#readable(file));
   }
 
+  /** What is on disk in a folder. Throws the system's error. */
+  readonly list = (folder: string): Dirent[] =>
+    this.caches.get(LISTINGS, folder, () => readdirSync(folder, { withFileTypes: true }));
+
   /** The names of what a folder holds, sorted. */
   namesIn(folder: string): string[] {
     return this.caches.get(NAMES, folder, () => {
       const unsaved = this.unsavedFiles()
         .filter((file) => file.startsWith(folder) && path.dirname(file) === folder)
         .map((file) => path.basename(file));
-      return [...new Set([...namesIn(folder), ...unsaved, ...(this.#assumedNames.get(folder) ?? [])])].sort();
+      const onDisk = ignoreFsErrors(() => this.list(folder))?.map(({ name }) => name) ?? [];
+      return [...new Set([...onDisk, ...unsaved, ...(this.#assumedNames.get(folder) ?? [])])].sort();
     });
   }
 

@@ -94,7 +94,7 @@ export class UnitConfig {
   constructor(
     readonly loader: ConfigLoader,
     configPath: string,
-    readonly context: UnitContext,
+    public context: UnitContext,
     /** Failures to read outputs, which must stop the unit even if `try()` caught them. */
     readonly failures: Diagnostic[] = [],
     /** By config path: the outputs that a unit had, and those looked at. `undefined` stands for all of them. */
@@ -108,6 +108,15 @@ export class UnitConfig {
     this.dir = path.dirname(configPath);
     this.credentials = new Credentials(loader.options, loader.aws, this);
     this.file = new ConfigFile(this, configPath);
+  }
+
+  /** Goes on with this evaluation. If it has already come to a dependency's outputs, a new one starts. */
+  withDeclaredOutputs(declaredOutputs: UnitContext['declaredOutputs']): UnitConfig {
+    const context = { ...this.context, declaredOutputs };
+    if (this.outputsRead.length + this.failures.length > 0)
+      return new UnitConfig(this.loader, this.file.path, context);
+    this.context = context;
+    return this;
   }
 
   settings(): Section {

@@ -73,5 +73,5 @@ export function splitArguments(text: string, source: string): string[] {
 
 /** The words that an engine takes from its environment. */
 export function addedArguments(command: string, env: Environment): string[] {
-  return argumentVariablesOf(command).flatMap((name) => splitArguments(env[name] ?? '', name));
+  return argumentVariablesOf(command).flatMap((name) => (env[name] ? splitArguments(env[name], name) : []));
 }

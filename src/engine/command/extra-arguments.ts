@@ -49,6 +49,7 @@ export function completeCommand(
   env = unit.credentials.settings(),
 ): EngineCommand {
   const settings = unit.settings();
+  if (extraBlocksFor(settings, typed.name).length === 0) return typed.completed(env);
   const own = { ...env, ...extraEnvironment(settings, typed.name) };
   return typed.completed(own, extraArguments(settings, typed.name));
 }

@@ -69,6 +69,8 @@ export function isWhollyKnown(value: Value): boolean {
   return true;
 }
 
+export const isAbsentOrKnown = (value: Value | undefined): boolean => !value || isWhollyKnown(value);
+
 /** Reads every entry of an object, however deep. Use `kind` where that is enough. */
 export function typeOf(value: Value): Type {
   switch (value.kind) {

@@ -45,7 +45,12 @@ export interface Stacks {
 /** Evaluates the stack files below a folder, and generates what they declare, to any depth. */
 export async function expandStacks(search: StackSearch): Promise<Stacks> {
   const { loader, context, root, fetcher } = search;
-  const found = findFiles(root, (name) => name === STACK_NAME || name === STACK_RECORD, loader.options);
+  const found = findFiles(
+    root,
+    (name) => name === STACK_NAME || name === STACK_RECORD,
+    loader.options,
+    loader.list,
+  );
   found.push(...loader.newFilesBelow(root).filter(isStackFile));
   const recorded = new Set(
     found.filter((file) => !isStackFile(file) && isOwnedBelow(root, file)).map((file) => path.dirname(file)),
@@ -95,6 +100,7 @@ export async function expandStacks(search: StackSearch): Promise<Stacks> {
     }
   };
   const isOrphan = (dir: string): boolean => {
+    if (recorded.size === 0 && !dir.includes(STACK_FOLDER)) return false;
     if (passedOver.some((stack) => isWithin(stack, dir))) return false;
     const boundary = ancestorsOf(dir).find(
       (above) =>

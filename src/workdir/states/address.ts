@@ -11,7 +11,7 @@ import { isToolUnit } from '../../config/tool.ts';
 import { EngineCommand } from '../../engine/command/command.ts';
 import { completeCommand, envVarsOf } from '../../engine/command/extra-arguments.ts';
 import type { Block } from '../../hcl/syntax/ast.ts';
-import { type Entries, isWhollyKnown, stringValue, type Value } from '../../hcl/values/value.ts';
+import { type Entries, isAbsentOrKnown, stringValue, type Value } from '../../hcl/values/value.ts';
 import { blocksOf, moduleFilesIn } from '../../module/files.ts';
 import { backendIn, inspectModule } from '../../module/module.ts';
 import { readVariables } from '../../module/tfvars.ts';
@@ -49,7 +49,7 @@ export function stateAddressOf(
   if (isToolUnit(settings)) return undefined;
   const remoteState = settings.block('remote_state');
   const parts = ['backend', 'config', 'generate'].map((name) => remoteState?.value(name));
-  if (!parts.every(isKnown) || hookMayRedirect(settings)) return undefined;
+  if (!parts.every(isAbsentOrKnown) || hookMayRedirect(settings)) return undefined;
 
   const location = locationOf(unit, options);
   const declared = declaredBackend(unit, code ?? location);
@@ -77,8 +77,6 @@ export function localAddress(
     .set('workspace_dir', { kind: 'string', value: realPath(workspaces) });
   return addressOf(LOCAL, settings, selectedWorkspace(workdir, env), env);
 }
-
-const isKnown = (value: Value | undefined): boolean => !value || isWhollyKnown(value);
 
 function declaredBackend(unit: UnitConfig, location: Location): Backend | undefined {
   const settings = unit.settings();
@@ -111,7 +109,7 @@ function generatedBackend(
   const writtenIn = path.basename(written?.headerRange.file.path ?? '');
   for (const section of settings.blocks('generate').toReversed()) {
     const [file, disable] = [section.value('path'), section.value('disable')];
-    if (!isKnown(file) || !isKnown(disable)) return 'unknown';
+    if (!isAbsentOrKnown(file) || !isAbsentOrKnown(disable)) return 'unknown';
     const name = section.string('path');
     if (!/^(\.\/)?[^/]+\.(tf|tofu)(\.json)?$/.test(name) || section.bool('disable')) continue;
     if (name === writtenIn && section.string('if_exists') === 'skip') continue;
@@ -133,7 +131,7 @@ export function hookMayRedirect(settings: Section, sign = /workspace|backend-con
     .flatMap((type) => settings.block('terraform')?.blocks(type) ?? [])
     .some((hook) => {
       const words = hook.value('execute');
-      return isKnown(words) && hook.strings('execute')?.some((word) => sign.test(word));
+      return isAbsentOrKnown(words) && hook.strings('execute')?.some((word) => sign.test(word));
     });
 }
 
@@ -142,13 +140,13 @@ const DECIDING_VARIABLES = ['TF_WORKSPACE', 'TF_CLI_ARGS', 'TF_CLI_ARGS_init'];
 
 /** That of the commands which reach the state. An `init` that runs by itself has the variables of its command. */
 function stateEnvironment(unit: UnitConfig): Environment | undefined {
-  const env = { ...unit.credentials.settings() };
+  let env = unit.credentials.settings();
   for (const block of unit.settings().block('terraform')?.blocks('extra_arguments') ?? []) {
-    if (!isKnown(block.value('commands'))) return undefined;
+    if (!isAbsentOrKnown(block.value('commands'))) return undefined;
     const variables = entriesOf(block.value('env_vars'));
-    if (!DECIDING_VARIABLES.every((name) => isKnown(variables.get(name)))) return undefined;
+    if (!DECIDING_VARIABLES.every((name) => isAbsentOrKnown(variables.get(name)))) return undefined;
     if (block.strings('commands')?.some((command) => ['init', 'plan', 'apply'].includes(command)))
-      Object.assign(env, Object.fromEntries(envVarsOf(block)));
+      env = { ...env, ...Object.fromEntries(envVarsOf(block)) };
   }
   return env;
 }

@@ -10,7 +10,7 @@ import { inspectModule, type Module } from '../../module/module.ts';
 import { evaluateConstant } from '../../module/tfvars.ts';
 import { ifValid } from '../../support/diagnostic.ts';
 import { ignoreFsErrors, realPath } from '../../support/fs/files.ts';
-import { isWithin, relativePath } from '../../support/fs/paths.ts';
+import { isWithin, relativePath, resolvePath } from '../../support/fs/paths.ts';
 import { repositoryRoot } from '../../support/fs/repository.ts';
 import type { Log } from '../../support/log.ts';
 import { formatted } from '../generate.ts';
@@ -51,9 +51,9 @@ export function localStateOf(location: Location, backend: BackendInUse | undefin
 
 /** A relative path that would end in the cache starts from the unit's folder instead. One that climbs out is left be. */
 function outsideCache(configured: string, { unitDir, workdir, downloadDir, source }: Location): string {
-  const natural = path.resolve(workdir, configured);
+  const natural = resolvePath(workdir, configured);
   if (!source) return natural;
-  if (isWithin(workdir, natural)) return path.join(unitDir, path.relative(workdir, natural));
+  if (isWithin(workdir, natural)) return resolvePath(unitDir, relativePath(workdir, natural));
   const cached = isWithin(downloadDir, natural) && !isWithin(downloadDir, unitDir);
   return cached ? path.resolve(unitDir, configured.replace(/^(\.\.?\/)+/, '')) : natural;
 }
