@@ -1,6 +1,6 @@
 import type { ConfigFile } from '../config/load/config-file.ts';
-import { configLeads, type Lead, type Outside } from '../config/origins/origin-leads.ts';
-import { follow, type Origin } from '../config/origins/origins.ts';
+import { configLeads, type Lead } from '../config/origins/origin-leads.ts';
+import { follow, isOrigin, type Origin } from '../config/origins/origins.ts';
 import type { ValuePath } from '../config/origins/value-path.ts';
 import { rangeOfKey, type Setting } from '../config/schema/setting.ts';
 import type { Expression } from '../hcl/syntax/ast.ts';
@@ -9,9 +9,6 @@ import { isWhollyKnown } from '../hcl/values/value.ts';
 import { ifValid } from '../support/diagnostic.ts';
 import type { SourceRange } from '../support/source.ts';
 import { placeInData } from './data-places.ts';
-
-const isOrigin = (source: Origin | Outside | undefined): source is Origin =>
-  source !== undefined && 'range' in source;
 
 /** The places that pass one value of the config on unchanged, from the setting to where it is spelled out. */
 function chainFrom(leads: () => readonly Lead[]): Origin[] {

@@ -24,8 +24,8 @@ export interface ConfigReads {
   readonly globs: UnitConfig['globsRead'];
   /** The folders of its local source and of the local modules that are called, at any depth. */
   readonly modules: readonly string[];
-  /** Why these lists may be incomplete. */
-  readonly doubt?: string;
+  /** Set where these lists may lack something. */
+  readonly whyIncomplete?: string;
   /** The errors in evaluating the unit. */
   readonly problems: readonly Problem[];
 }
@@ -42,20 +42,20 @@ export async function configReadsOf(original: UnitConfig): Promise<ConfigReads> 
     ...original.context,
     skipsSlowCalls: true,
   });
-  let doubt: string | undefined;
+  let whyIncomplete: string | undefined;
   const problems: Problem[] = [];
   unit.onUnknownCall = ({ name, args }, dir) => {
     if (!READS_A_FILE.test(name)) return;
     const location = args[0]?.value();
     if (location?.kind !== 'string' || name === 'fileset' || name === 'mark_glob_as_read')
-      doubt ??= `the path given to ${name}() comes from a command, a cloud call or an output`;
+      whyIncomplete ??= `the path given to ${name}() comes from a command, a cloud call or an output`;
     // Unknown variables keep a template from being opened.
     else if (name === 'templatefile') unit.filesRead.add(path.resolve(dir, location.value));
   };
   const attempt = <T>(read: (settings: Section) => T): Promise<T | undefined> =>
     unit.resolve(read).catch((error: unknown) => {
       const { message, problem } = asFailure(error);
-      doubt ??= message;
+      whyIncomplete ??= message;
       problems.push(problem);
       return undefined;
     });
@@ -80,7 +80,7 @@ export async function configReadsOf(original: UnitConfig): Promise<ConfigReads> 
     files: [...new Set([...unit.filesRead, ...varFiles])],
     globs: unit.globsRead,
     modules: [...new Set([...homes.slice(1), ...called])],
-    doubt,
+    whyIncomplete,
     problems,
   };
 }

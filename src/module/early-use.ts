@@ -1,11 +1,10 @@
 import path from 'node:path';
 import type { Block } from '../hcl/syntax/ast.ts';
-import { type Reference, references } from '../hcl/syntax/walk.ts';
+import { type Reference, references, referencesIn } from '../hcl/syntax/walk.ts';
 import { type Entries, isMapping, isWhollyKnown, unknownValue, type Value } from '../hcl/values/value.ts';
 import type { SourceRange } from '../support/source.ts';
 import { moduleFilesIn, parseModuleFile } from './files.ts';
 import { localSourceOf } from './module.ts';
-import { referencesIn } from './references.ts';
 
 export interface EarlyUse {
   readonly variable: string;

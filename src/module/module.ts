@@ -1,13 +1,13 @@
 import path from 'node:path';
 import type { Block } from '../hcl/syntax/ast.ts';
 import { readHcl } from '../hcl/syntax/read.ts';
+import { referencesIn } from '../hcl/syntax/walk.ts';
 import type { Caches } from '../support/cache.ts';
 import { ifValid } from '../support/diagnostic.ts';
 import { readBytes } from '../support/fs/files.ts';
 import { textOf } from '../support/source.ts';
 import { blocksOf, moduleFilesIn } from './files.ts';
 import { type Variable, variablesIn } from './interface.ts';
-import { referencesIn } from './references.ts';
 
 /** What we need to know of the code in a working folder. The engine remains the judge of whether it is valid. */
 export interface Module {

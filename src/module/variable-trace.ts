@@ -1,7 +1,6 @@
 import type { Block, Call, Expression, For } from '../hcl/syntax/ast.ts';
-import { childExpressions, type Reference, references } from '../hcl/syntax/walk.ts';
+import { childExpressions, expressionsIn, type Reference, references } from '../hcl/syntax/walk.ts';
 import type { SourceRange } from '../support/source.ts';
-import { expressionsIn } from './references.ts';
 
 /** One call of a module, or the root. */
 export interface Scope {

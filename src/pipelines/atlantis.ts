@@ -106,8 +106,12 @@ function patternWriter(): (unit: string, watch: Watch) => string {
   };
 }
 
-function watchesOf(root: string, unit: string, { files, globs, modules, doubt }: ConfigReads): Watch[] {
-  if (doubt) return [{ place: root, glob: '**' }];
+function watchesOf(
+  root: string,
+  unit: string,
+  { files, globs, modules, whyIncomplete }: ConfigReads,
+): Watch[] {
+  if (whyIncomplete) return [{ place: root, glob: '**' }];
   const listed = globs.map(({ folder, pattern, matches }): Watch => {
     // In mark_glob_as_read(), ** also crosses folders in the middle of a name.
     if (matches && pattern.includes('**')) return { place: folder, glob: '**' };

@@ -1,6 +1,5 @@
-import { expressionsIn, within } from '../config/load/calls.ts';
 import { parseTolerantly } from '../hcl/syntax/parser.ts';
-import { references } from '../hcl/syntax/walk.ts';
+import { descendantsOf, expressionsIn, references } from '../hcl/syntax/walk.ts';
 import type { SourceFile } from '../support/source.ts';
 
 const WRITTEN_BY_A_STACK = /(^|[\\/])terragrunt\.(values|autoinclude(\.stack)?)\.hcl$/;
@@ -8,7 +7,7 @@ const WRITTEN_BY_A_STACK = /(^|[\\/])terragrunt\.(values|autoinclude(\.stack)?)\
 /** A file's text, with stars for the sensitive values that a stack has spelled out in it. Offsets stay true. */
 export function textToShow(file: SourceFile): string {
   if (!WRITTEN_BY_A_STACK.test(file.path)) return file.text;
-  return within(expressionsIn(parseTolerantly(file).body))
+  return descendantsOf(expressionsIn(parseTolerantly(file).body))
     .flatMap((part) => (part.kind === 'call' && part.name === 'sensitive' ? part.args : []))
     .filter((argument) => references(argument).length === 0)
     .reduce(

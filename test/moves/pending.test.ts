@@ -131,7 +131,9 @@ describeWith(['tofu'], 'a recorded move', () => {
     expect(await refusal({ ...move, new_address: 'terraform_data.api' })).toContain('has a different');
     expect(await refusal({ from: 'db', to: 'api' })).toContain('a state at its old address, and another');
     expect(await refusal({ from: 'api', to: 'db' })).toContain('and yet it is here');
-    expect(await refusal({ from: 'api' })).toContain('neither a move nor a removal');
+    expect(await refusal({ from: 'api' })).toMatch(
+      /neither a move nor a removal[^]*\.terrafold-moves\.yml:1/,
+    );
     expect(await refusal({ from: 'db', too: 'api' })).toMatch(/no setting "too"[^]*\.terrafold-moves\.yml:1/);
     expect([stateOf(box, 'db'), stateOf(box, 'api')]).toEqual(before);
   });

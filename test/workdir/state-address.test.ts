@@ -11,6 +11,7 @@ const generate = (contents) =>
 const extra = (body) => `terraform {\nextra_arguments "a" {\ncommands = ["init"]\n${body}\n}\n}\n`;
 const S3 = 'bucket = "b"\nkey = "k"';
 const DEPENDENCY = 'dependency "d" { config_path = "../d" }\n';
+const UNREADABLE_CODE = DEPENDENCY + generate('${dependency.d.outputs.code}\n');
 
 it.each([
   ['remote_state', remote('s3', S3), '', 's3://b/k'],
@@ -47,6 +48,15 @@ it.each([
     '',
     undefined,
   ],
+  [
+    'a known backend beside outputs in generated code',
+    DEPENDENCY +
+      generate(`${block('s3', S3)}provider "aws" { region = "\${dependency.d.outputs.region}" }\n`),
+    '',
+    's3://b/k',
+  ],
+  ['generated code that cannot be read yet', UNREADABLE_CODE, '', undefined],
+  ['the module, beside such code', UNREADABLE_CODE, block('s3', S3), 's3://b/k'],
   [
     'TF_CLI_ARGS_init, which gives way to extra_arguments',
     extra(

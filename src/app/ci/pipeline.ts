@@ -172,7 +172,8 @@ async function atlantisFile(
   for (const [unit, { config }] of tree.units) {
     if (!needed.has(unit)) continue;
     const read = await configReadsOf(config);
-    if (read.doubt) warn(unit, `watches every file, as we cannot tell which it reads: ${read.doubt}`);
+    if (read.whyIncomplete)
+      warn(unit, `watches every file, as we cannot tell which it reads: ${read.whyIncomplete}`);
     if (unit.includes('.terragrunt-stack'))
       warn(unit, 'comes from a stack, so Atlantis finds it only if it is committed');
     reads.set(unit, read);

@@ -1,8 +1,8 @@
-import { expressionsIn, isRead, within } from '../../config/load/calls.ts';
+import { isRead } from '../../config/load/calls.ts';
 import { localsBlockOf } from '../../config/load/locals.ts';
 import { recoveredConfig } from '../../config/recovery.ts';
 import type { Block, Body, Expression } from '../../hcl/syntax/ast.ts';
-import { references } from '../../hcl/syntax/walk.ts';
+import { descendantsOf, expressionsIn, references } from '../../hcl/syntax/walk.ts';
 import { remember } from '../../support/memo.ts';
 import { type SourceFile, textOf } from '../../support/source.ts';
 
@@ -21,7 +21,7 @@ const TEXTS: Readonly<Record<EdgeChange, (body: Body) => string>> = {
   includes: (body) => textBehind(body, blocksIn(body, 'include')),
   reads(body) {
     const reads = readsIn(body);
-    const namesInclude = within([...withLocals(body, reads).keys()]).some(
+    const namesInclude = descendantsOf([...withLocals(body, reads).keys()]).some(
       (part) => part.kind === 'call' && TAKE_LABELS.includes(part.name) && part.args.length > 0,
     );
     return textBehind(body, namesInclude ? blocksIn(body, 'include') : [], reads);
@@ -66,7 +66,7 @@ const blocksIn = ({ blocks }: Body, ...types: string[]): Block[] =>
 
 /** The settings that read other configs. */
 const readsIn = (body: Body): Expression[] =>
-  expressionsIn(body).filter((expression) => within([expression]).some(isRead));
+  expressionsIn(body).filter((expression) => descendantsOf([expression]).some(isRead));
 
 function textBehind(body: Body, blocks: readonly Block[], settings: readonly Expression[] = []): string {
   const reached = withLocals(body, [...blocks.flatMap((block) => expressionsIn(block.body)), ...settings]);

@@ -1,9 +1,9 @@
 import type { UnitFinding } from '../../check/finding.ts';
-import { expressionsIn, isRead, within } from '../../config/load/calls.ts';
+import { isRead } from '../../config/load/calls.ts';
 import { localsBlockOf } from '../../config/load/locals.ts';
 import type { UnitConfig } from '../../config/load/unit.ts';
 import type { Body, Expression } from '../../hcl/syntax/ast.ts';
-import { references } from '../../hcl/syntax/walk.ts';
+import { descendantsOf, expressionsIn, references } from '../../hcl/syntax/walk.ts';
 import { ifValid } from '../../support/diagnostic.ts';
 import type { SourceRange } from '../../support/source.ts';
 import { recoveredConfig, recoveredSyntax } from '../../config/recovery.ts';
@@ -45,7 +45,7 @@ export const lostSetting = (body: Body): boolean =>
   body.incomplete === true || body.blocks.some((block) => block.type !== 'locals' && lostSetting(block.body));
 
 const lostKey = (body: Body): boolean =>
-  within(expressionsIn(body)).some((part) => part.kind === 'object' && part.incomplete);
+  descendantsOf(expressionsIn(body)).some((part) => part.kind === 'object' && part.incomplete);
 
 const holds = (outer: Omit<SourceRange, 'file'>, inner: SourceRange): boolean =>
   outer.start <= inner.start && inner.end <= outer.end;
@@ -56,7 +56,7 @@ function expressionsAt(body: Body, range: SourceRange): Expression[] | undefined
   if (block) return expressionsAt(block.body, range);
   const attribute = [...body.attributes.values()].find((inner) => holds(inner.range, range));
   if (!attribute) return body.incomplete ? undefined : expressionsIn(body);
-  const item = within([attribute.expression])
+  const item = descendantsOf([attribute.expression])
     .flatMap((part) => (part.kind === 'object' ? part.items : []))
     .findLast(({ key, value }) => holds({ start: key.range.start, end: value.range.end }, range));
   return item ? [item.key, item.value] : [attribute.expression];
@@ -70,7 +70,7 @@ function restsOnError(start: readonly Expression[], body: Body, othersAreBroken:
       part.kind === 'missing' ||
       (part.kind === 'object' && part.incomplete === true) ||
       (othersAreBroken && isRead(part));
-    if (within([expression]).some(isDamaged)) return true;
+    if (descendantsOf([expression]).some(isDamaged)) return true;
     for (const { root, path } of references(expression)) {
       const behind = definitionsOf(root, path[0], body, othersAreBroken);
       if (!behind) return true;

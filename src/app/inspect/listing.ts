@@ -132,7 +132,7 @@ async function describeComponent(
     wanted ? config?.resolve(read).catch(warning(log, incomplete)) : undefined;
   const includes = await ask(parts.include, () => config?.file.includes());
   const reads = parts.reading && config ? await configReadsOf(config) : undefined;
-  if (reads?.doubt) log('warn', `${incomplete}: ${reads.doubt}`);
+  if (reads?.whyIncomplete) log('warn', `${incomplete}: ${reads.whyIncomplete}`);
   const files = reads && config ? filesOf(reads, config.loader, (file) => MODULE_CODE.test(file)) : [];
   const reading = files
     .filter((file) => config?.loader.kindOf(file) === 'file')

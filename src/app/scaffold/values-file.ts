@@ -1,8 +1,7 @@
 import { pathText } from '../../config/origins/value-path.ts';
 import type { Body, Expression } from '../../hcl/syntax/ast.ts';
-import { type Reference, references } from '../../hcl/syntax/walk.ts';
+import { descendantsOf, expressionsIn, type Reference, references } from '../../hcl/syntax/walk.ts';
 import { mapEntries, objectValue, stringValue, tupleValue, type Value } from '../../hcl/values/value.ts';
-import { descendantsOf, expressionsIn } from '../../module/references.ts';
 import { evaluateConstant } from '../../module/tfvars.ts';
 import { ifValid } from '../../support/diagnostic.ts';
 import { remember } from '../../support/memo.ts';
@@ -25,7 +24,7 @@ interface Guard {
 
 /** A terragrunt.values.hcl that lists what these files read. Undefined if they read no `values`. May suspend. */
 export function valuesFileFor(bodies: readonly Body[]): string | undefined {
-  const reads = bodies.flatMap(expressionsIn).flatMap(readsIn);
+  const reads = bodies.flatMap((body) => expressionsIn(body)).flatMap(readsIn);
   if (reads.length === 0) return undefined;
   const byName = new Map<string, Read[]>();
   for (const read of reads)
@@ -51,7 +50,7 @@ export function valuesFileFor(bodies: readonly Body[]): string | undefined {
 function readsIn(expression: Expression): Read[] {
   const found = references(expression).filter(({ root }) => root === 'values');
   // The innermost guard comes last.
-  const guards = found.length > 0 ? descendantsOf(expression).flatMap(guardsOf) : [];
+  const guards = found.length > 0 ? descendantsOf([expression]).flatMap(guardsOf) : [];
   return found.map((reference) => {
     const around = guards.filter(({ guarded }) => guarded.some((part) => holds(part, reference)));
     const key = around.find(

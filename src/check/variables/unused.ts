@@ -2,9 +2,9 @@ import type { UnitConfig } from '../../config/load/unit.ts';
 import { everySetting } from '../../config/schema/section.ts';
 import { entriesOf, type Layer, rangeOfKey, type Setting } from '../../config/schema/setting.ts';
 import type { Body } from '../../hcl/syntax/ast.ts';
+import { descendantsOf, expressionsIn } from '../../hcl/syntax/walk.ts';
 import { SENSITIVE } from '../../hcl/values/marks.ts';
 import type { ModuleInterface } from '../../module/interface.ts';
-import { descendantsOf, expressionsIn } from '../../module/references.ts';
 import { ifValid } from '../../support/diagnostic.ts';
 import { isWithin } from '../../support/fs/paths.ts';
 import { remember } from '../../support/memo.ts';
@@ -105,7 +105,7 @@ const readsOf = (body: Body): Reads => remember(READS, body, () => readsIn(body)
 function readsIn(body: Body): Reads {
   const attributes = new Set<string>();
   const inputs: string[] = [];
-  for (const part of expressionsIn(body).flatMap(descendantsOf)) {
+  for (const part of descendantsOf(expressionsIn(body))) {
     if (part.kind !== 'attribute' && part.kind !== 'index') continue;
     const name = part.kind === 'attribute' ? part.name : part.key.kind === 'string' && part.key.value;
     if (!name) continue;

@@ -1,9 +1,10 @@
 import type { Call, Expression } from '../../hcl/syntax/ast.ts';
+import { expressionsIn } from '../../hcl/syntax/walk.ts';
 import { numberToText } from '../../hcl/values/number.ts';
 import { Diagnostic, ifValid } from '../../support/diagnostic.ts';
 import { remember } from '../../support/memo.ts';
 import type { SourceRange } from '../../support/source.ts';
-import { CONFIG_READERS, expressionsIn, readCallsIn } from '../load/calls.ts';
+import { CONFIG_READERS, readCallsIn } from '../load/calls.ts';
 import type { ConfigFile } from '../load/config-file.ts';
 import { localsBlockOf } from '../load/locals.ts';
 import type { UnitConfig } from '../load/unit.ts';

@@ -1,6 +1,6 @@
 import { BUILTINS } from '../../hcl/functions/builtins.ts';
 import type { Attribute, Block, Body, Expression } from '../../hcl/syntax/ast.ts';
-import { childExpressions, references } from '../../hcl/syntax/walk.ts';
+import { descendantsOf, expressionsIn, references } from '../../hcl/syntax/walk.ts';
 import { textOf } from '../../support/source.ts';
 import { localsBlockOf } from './locals.ts';
 
@@ -24,8 +24,10 @@ export function readCallsIn(body: Body): (Expression | string)[] {
   }
   // A call inside a loop may use the loop's variables, and a loop over unknown values makes no call: try both.
   const isLoop = ({ kind }: Expression): boolean => kind === 'for' || kind === 'template';
-  return within(expressionsIn(body, mentionsRead))
-    .filter((expression) => (isLoop(expression) ? within([expression]).some(isRead) : isRead(expression)))
+  return descendantsOf(expressionsIn(body, mentionsRead))
+    .filter((expression) =>
+      isLoop(expression) ? descendantsOf([expression]).some(isRead) : isRead(expression),
+    )
     .map((expression) => locals.get(expression) ?? expression);
 }
 
@@ -33,12 +35,12 @@ export function readCallsIn(body: Body): (Expression | string)[] {
 export function mayHideOutputs(body: Body): boolean {
   const takes = (part: Expression, ...names: string[]): boolean =>
     part.kind === 'attribute' && names.includes(part.name);
-  return within(expressionsIn(body)).some((part) => {
+  return descendantsOf(expressionsIn(body)).some((part) => {
     if (part.kind === 'index')
       return part.key.kind !== 'string' && takes(part.target, 'dependency', 'inputs');
     const loops =
       part.kind === 'for' || (part.kind === 'template' && part.parts.some(({ kind }) => kind === 'for'));
-    return loops && within([part]).some((inner) => takes(inner, 'dependency', 'inputs'));
+    return loops && descendantsOf([part]).some((inner) => takes(inner, 'dependency', 'inputs'));
   });
 }
 
@@ -59,23 +61,6 @@ export function isConstant(body: Body): boolean {
   const expressions = expressionsIn(body);
   return (
     expressions.flatMap(references).every(({ root }) => root === 'local') &&
-    within(expressions).every((part) => part.kind !== 'call' || isPure(part.name))
+    descendantsOf(expressions).every((part) => part.kind !== 'call' || isPure(part.name))
   );
-}
-
-export function expressionsIn(
-  { attributes, blocks }: Body,
-  wanted: (item: Attribute | Block) => boolean = () => true,
-  found: Expression[] = [],
-): Expression[] {
-  for (const attribute of attributes.values()) if (wanted(attribute)) found.push(attribute.expression);
-  for (const block of blocks) if (wanted(block)) expressionsIn(block.body, wanted, found);
-  return found;
-}
-
-/** These expressions and all inside them. */
-export function within(roots: readonly Expression[]): Expression[] {
-  const all = [...roots];
-  for (const expression of all) for (const child of childExpressions(expression)) all.push(child);
-  return all;
 }

@@ -8,7 +8,7 @@ import type { ConfigFile } from '../load/config-file.ts';
 import { configValue } from '../load/config-value.ts';
 import { entriesOf } from '../schema/setting.ts';
 import { configLeads, type Outside } from './origin-leads.ts';
-import { follow, type Origin } from './origins.ts';
+import { follow, isOrigin, type Origin } from './origins.ts';
 import { leavesOf, pathText, valueAt, type ValuePath } from './value-path.ts';
 
 /** One leaf of the merged config, and how it came to be. */
@@ -93,7 +93,6 @@ function candidates(file: ConfigFile, path: ValuePath): (Origin | Outside)[][] {
   return configLeads(file, path).map(follow);
 }
 
-const isOrigin = (source: Origin | Outside): source is Origin => 'range' in source;
 const originsIn = (byFile: (Origin | Outside)[][]): Origin[] => byFile.flat().filter(isOrigin);
 
 function explainLeaf(file: ConfigFile, path: ValuePath, value: Value): Explanation {

@@ -21,6 +21,9 @@ export interface Origin {
   readonly computed?: Definition;
 }
 
+export const isOrigin = (source: Origin | Outside | undefined): source is Origin =>
+  source !== undefined && 'range' in source;
+
 /** These return their first argument, but for its type or marks. */
 const TRANSPARENT = ['tomap', 'tolist', 'sensitive', 'nonsensitive'];
 

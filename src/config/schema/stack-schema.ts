@@ -59,7 +59,7 @@ export function checkAddedParts(body: Body): void {
   for (const inner of body.blocks) {
     if (inner.type === 'locals' || inner.type === 'include') {
       const summary = `A file that a stack file includes cannot have ${inner.type} blocks`;
-      refuse(summary, `Move the block to the ${STACK_NAME}.`, inner.headerRange);
+      refuseAt(summary, `Move the block to the ${STACK_NAME}.`, inner.headerRange);
     }
     checkAutoinclude(inner);
   }
@@ -73,16 +73,20 @@ function checkAutoinclude(part: Block): void {
   refuseLocals(body);
   const values = body.attributes.get('values');
   if (values)
-    refuse('An autoinclude block cannot set values', `Set them in the ${part.type} block.`, values.nameRange);
+    refuseAt(
+      'An autoinclude block cannot set values',
+      `Set them in the ${part.type} block.`,
+      values.nameRange,
+    );
   for (const inner of body.blocks) {
     if (inner.type === 'autoinclude')
-      refuse('An autoinclude block cannot hold another', 'Join them into one.', inner.headerRange);
+      refuseAt('An autoinclude block cannot hold another', 'Join them into one.', inner.headerRange);
     if (part.type !== 'stack') continue;
     const fix = 'Use the dependency in the autoinclude block of the unit that needs it.';
-    if (inner.type === 'dependency') refuse('A stack cannot have a dependency', fix, inner.headerRange);
+    if (inner.type === 'dependency') refuseAt('A stack cannot have a dependency', fix, inner.headerRange);
     for (const { name, nameRange, expression } of inner.body.attributes.values()) {
       if (references(expression).some(({ root }) => root === 'dependency'))
-        refuse(`${name} cannot use a dependency, as it is needed before any unit runs`, fix, nameRange);
+        refuseAt(`${name} cannot use a dependency, as it is needed before any unit runs`, fix, nameRange);
     }
     checkAutoinclude(inner);
   }
@@ -91,11 +95,11 @@ function checkAutoinclude(part: Block): void {
 function refuseLocals(body: Body): void {
   for (const inner of body.blocks) {
     if (inner.type === 'locals')
-      refuse('An autoinclude block cannot have locals', "Use the stack file's locals.", inner.headerRange);
+      refuseAt('An autoinclude block cannot have locals', "Use the stack file's locals.", inner.headerRange);
     refuseLocals(inner.body);
   }
 }
 
-function refuse(summary: string, fix: string, range: SourceRange): never {
+function refuseAt(summary: string, fix: string, range: SourceRange): never {
   throw new Diagnostic({ summary, fix, range });
 }

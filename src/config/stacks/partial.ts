@@ -1,5 +1,11 @@
 import type { Expression, Iteration, TemplatePart } from '../../hcl/syntax/ast.ts';
-import { childExpressions, type Reference, references, staticSteps } from '../../hcl/syntax/walk.ts';
+import {
+  childExpressions,
+  descendantsOf,
+  type Reference,
+  references,
+  staticSteps,
+} from '../../hcl/syntax/walk.ts';
 import { hclString } from '../../hcl/syntax/write.ts';
 import { convert } from '../../hcl/values/convert.ts';
 import { SENSITIVE } from '../../hcl/values/marks.ts';
@@ -7,7 +13,6 @@ import { BOOL, STRING } from '../../hcl/values/type.ts';
 import type { BoolValue, Value } from '../../hcl/values/value.ts';
 import { asFailure, Diagnostic, ifValid, locate } from '../../support/diagnostic.ts';
 import { type SourceRange, textOf } from '../../support/source.ts';
-import { within } from '../load/calls.ts';
 
 export interface PartialScope {
   readonly evaluate: (expression: Expression) => Value;
@@ -44,7 +49,7 @@ function valueNow(expression: Expression, scope: PartialScope): Value | string |
   } catch (error) {
     const { range, unsupported, undecided } = asFailure(error).problem;
     if (unsupported ?? undecided) throw error;
-    const calls = within([expression]).filter((part) => part.kind === 'call');
+    const calls = descendantsOf([expression]).filter((part) => part.kind === 'call');
     // As in Terragrunt, a call that fails is left to the reader, in whose folder it may succeed.
     if (calls.some((call) => range?.file !== call.range.file || holds(call.range, range))) return undefined;
     if (scope.isGuarded) return `{}[${hclString(textOf(expression.range))}]`;

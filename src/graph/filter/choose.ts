@@ -110,7 +110,7 @@ export async function choose(queries: readonly Query[], search: Search): Promise
   for (const [{ dir, removed }, reason] of chosen) {
     if (!reason || removed) continue;
     const name = relativePath(cwd, dir);
-    if (reason.kind === 'doubt')
+    if (reason.kind === 'uncertain')
       loader.options.log('warn', `Chose ${name}, as we cannot tell whether it matches: ${reason.text}`);
     else loader.options.log(reason.kind === 'plain' ? 'debug' : 'info', `Chose ${name}: ${reason.text}`);
   }

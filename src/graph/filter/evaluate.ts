@@ -1,12 +1,12 @@
 import { isWithin, relativePath } from '../../support/fs/paths.ts';
 import type { Graph } from '../graph.ts';
 import { reverseGraph, targetsOf } from '../order.ts';
-import { type Component, type Facts, judgeOf, type Reason } from './match.ts';
+import { type Component, type MatchContext, matcherFor, type Reason } from './match.ts';
 import { subtracts, type Query, type Term } from './parse.ts';
 
 type Chosen = Map<Component, Reason | undefined>;
 
-interface World extends Facts {
+interface FilterContext extends MatchContext {
   readonly components: readonly Component[];
   readonly graph: Graph;
   /** Also takes the dependencies outside the working folder. */
@@ -16,9 +16,9 @@ interface World extends Facts {
 }
 
 /** The union of the queries, or everything if none adds, less what the purely negative ones name. */
-export async function evaluateQueries(queries: readonly Query[], world: World): Promise<Chosen> {
+export async function evaluateQueries(queries: readonly Query[], context: FilterContext): Promise<Chosen> {
   const start = (withRemoved: boolean): Chosen => {
-    const inside = world.components.filter(
+    const inside = context.components.filter(
       ({ external, removed, recorded }) => !external && (withRemoved || recorded || !removed),
     );
     return new Map(inside.map((component) => [component, undefined]));
@@ -28,39 +28,39 @@ export async function evaluateQueries(queries: readonly Query[], world: World): 
   for (const query of adding) {
     const [range] = query.flatMap(({ test, negated }) => (test.kind === 'git' && !negated ? test : []));
     let result = start(range !== undefined);
-    for (const term of query) result = await narrow(result, term, world);
+    for (const term of query) result = await narrow(result, term, context);
     for (const [component, reason] of result) {
-      if (!chosen.has(component) || chosen.get(component)?.kind === 'doubt')
+      if (!chosen.has(component) || chosen.get(component)?.kind === 'uncertain')
         chosen.set(component, reason && { ...reason, range });
     }
   }
-  if (world.withExternal) {
-    for (const [component, reason] of follow(chosen, 'dependencies', Infinity, world.boundary, world))
+  if (context.withExternal) {
+    for (const [component, reason] of follow(chosen, 'dependencies', Infinity, context.boundary, context))
       if (component.external && !chosen.has(component)) chosen.set(component, { ...reason, kind: 'plain' });
   }
-  for (const term of queries.filter(subtracts).flat()) chosen = await narrow(chosen, term, world);
+  for (const term of queries.filter(subtracts).flat()) chosen = await narrow(chosen, term, context);
   return chosen;
 }
 
-async function narrow(candidates: Chosen, term: Term, world: World): Promise<Chosen> {
+async function narrow(candidates: Chosen, term: Term, context: FilterContext): Promise<Chosen> {
   const { negated, dependencies = 0, dependents = 0 } = term;
-  const judge = judgeOf(term, world);
+  const match = matcherFor(term, context);
   const limit = term.test.kind === 'git' && dependents > 0 ? term.dependentsWithin : undefined;
   const targets: Chosen = new Map();
   const kept = new Map(candidates);
-  for (const component of negated && dependencies + dependents > 0 ? world.components : candidates.keys()) {
+  for (const component of negated && dependencies + dependents > 0 ? context.components : candidates.keys()) {
     if (limit && !isWithin(limit, component.dir)) continue;
-    const reason = await judge(component);
+    const reason = await match(component);
     if (!reason) continue;
     const earlier = candidates.get(component);
-    // A doubt never takes a unit out.
-    if (!negated || reason.kind !== 'doubt')
+    // An uncertain match never takes a unit out.
+    if (!negated || reason.kind !== 'uncertain')
       targets.set(component, reason.kind === 'plain' ? (earlier ?? reason) : reason);
     else if (kept.has(component)) kept.set(component, { ...reason, range: earlier?.range });
   }
   const matched: Chosen = new Map([
-    ...follow(targets, 'dependencies', dependencies, term.dependenciesWithin, world),
-    ...follow(targets, 'dependents', dependents, term.dependentsWithin, world),
+    ...follow(targets, 'dependencies', dependencies, term.dependenciesWithin, context),
+    ...follow(targets, 'dependents', dependents, term.dependentsWithin, context),
     ...(term.withoutTarget ? [] : targets),
   ]);
   return negated ? new Map([...kept].filter(([component]) => !matched.has(component))) : matched;
@@ -72,14 +72,14 @@ function follow(
   direction: 'dependencies' | 'dependents',
   depth: number,
   boundary: string | undefined,
-  world: World,
+  context: FilterContext,
 ): Map<Component, Reason> {
   if (depth === 0) return new Map();
   const [graph, relation] =
     direction === 'dependencies'
-      ? [world.graph, 'is a dependency of']
-      : [reverseGraph(world.graph), 'depends on'];
-  const units = new Map(world.components.filter(({ config }) => config).map((unit) => [unit.dir, unit]));
+      ? [context.graph, 'is a dependency of']
+      : [reverseGraph(context.graph), 'depends on'];
+  const units = new Map(context.components.filter(({ config }) => config).map((unit) => [unit.dir, unit]));
   const reached = new Map<Component, Reason>();
   let front = [...starts.keys()].filter(({ config }) => config);
   for (let step = 0; step < depth && front.length > 0; step++) {
@@ -87,7 +87,7 @@ function follow(
       targetsOf(graph, dir).flatMap((target) => {
         const unit = units.get(target);
         if (!unit || reached.has(unit) || (boundary && !isWithin(boundary, target))) return [];
-        reached.set(unit, { text: `it ${relation} ${relativePath(world.cwd, dir)}`, kind: 'found' });
+        reached.set(unit, { text: `it ${relation} ${relativePath(context.cwd, dir)}`, kind: 'found' });
         return [unit];
       }),
     );

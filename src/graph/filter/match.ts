@@ -29,28 +29,29 @@ export interface Component {
 
 export interface Reason {
   readonly text: string;
-  /** `doubt`: we could not tell. `plain`: the filter itself says it all. */
-  readonly kind: 'plain' | 'found' | 'doubt';
+  /** `uncertain`: we could not tell. `plain`: the filter itself says it all. */
+  readonly kind: 'plain' | 'found' | 'uncertain';
   /** The commits of the filter that chose it, if that named any. */
   readonly range?: GitTest;
 }
 
-export interface Facts extends Pick<UnitConfig, 'loader' | 'context'> {
+export interface MatchContext extends Pick<UnitConfig, 'loader' | 'context'> {
   readonly cwd: string;
   readonly readsOf: (unit: UnitConfig) => Promise<ConfigReads>;
   readonly changes: ReadonlyMap<Term, Changes>;
 }
 
-type Judge = (component: Component) => Reason | undefined | Promise<Reason | undefined>;
+type ComponentMatcher = (component: Component) => Reason | undefined | Promise<Reason | undefined>;
 
 const found = (text: string | undefined): Reason | undefined => (text ? { text, kind: 'found' } : undefined);
-const doubt = (text: string | undefined): Reason | undefined => (text ? { text, kind: 'doubt' } : undefined);
+const uncertain = (text: string | undefined): Reason | undefined =>
+  text ? { text, kind: 'uncertain' } : undefined;
 
 /** Returns a function that says why a component passes a term's test, if it does. */
-export function judgeOf(term: Term, facts: Facts): Judge {
+export function matcherFor(term: Term, context: MatchContext): ComponentMatcher {
   const { test } = term;
-  const { cwd } = facts;
-  if (test.kind === 'git') return (component) => affected(component, facts.changes.get(term), facts);
+  const { cwd } = context;
+  if (test.kind === 'git') return (component) => affected(component, context.changes.get(term), context);
   const reason: Reason = { text: `it matches ${textOf(term.range).trim()}`, kind: 'plain' };
   const when = (passes: boolean): Reason | undefined => (passes ? reason : undefined);
   const isPath = ['path', 'reading', 'includes'].includes(test.kind);
@@ -67,21 +68,23 @@ export function judgeOf(term: Term, facts: Facts): Judge {
     case 'external':
       return ({ external = false }) => when(matches(String(external)));
     case 'source':
-      return asking((settings) => {
+      return bySettings((settings) => {
         const source = settings.block('terraform')?.string('source');
         return source ? when(matches(source)) : undefined;
       });
     case 'includes':
-      return asking((_, unit) => when(unit.file.files().some((file) => file.includer && matches(file.path))));
+      return bySettings((_, unit) =>
+        when(unit.file.files().some((file) => file.includer && matches(file.path))),
+      );
     case 'reading':
-      return (component) => reading(component, matches, facts);
+      return (component) => reading(component, matches, context);
     case 'uses':
-      return using(outputMatcher(test.value, cwd), facts);
+      return using(outputMatcher(test.value, cwd), context);
   }
 }
 
-function using(matches: OutputMatcher, { cwd, readsOf }: Facts): Judge {
-  const byReads = asking((_, unit) => {
+function using(matches: OutputMatcher, { cwd, readsOf }: MatchContext): ComponentMatcher {
+  const byReads = bySettings((_, unit) => {
     const reads = outputReadsOf(unit);
     const described = (verdict: ReturnType<OutputMatcher>): string | undefined => {
       const read = reads.find((one) => matches(one) === verdict);
@@ -90,55 +93,64 @@ function using(matches: OutputMatcher, { cwd, readsOf }: Facts): Judge {
       const what = read.output === undefined ? 'may read any output' : `reads the output ${read.output}`;
       return `${place} ${what} of ${relativePath(cwd, path.dirname(read.configPath))}`;
     };
-    return found(described('yes')) ?? doubt(described('maybe'));
+    return found(described('yes')) ?? uncertain(described('maybe'));
   });
   return async (component) =>
     (await byReads(component)) ??
-    doubt(component.config && (await readsOf(component.config)).problems[0]?.summary);
+    uncertain(component.config && (await readsOf(component.config)).problems[0]?.summary);
 }
 
-function asking(read: (settings: Section, unit: UnitConfig) => Reason | undefined): Judge {
+function bySettings(read: (settings: Section, unit: UnitConfig) => Reason | undefined): ComponentMatcher {
   return ({ config }) =>
-    config?.resolve((settings) => read(settings, config)).catch((error) => doubt(asFailure(error).message));
+    config
+      ?.resolve((settings) => read(settings, config))
+      .catch((error) => uncertain(asFailure(error).message));
 }
 
-async function reading(component: Component, matches: Matcher, facts: Facts): Promise<Reason | undefined> {
+async function reading(
+  component: Component,
+  matches: Matcher,
+  context: MatchContext,
+): Promise<Reason | undefined> {
   const { config } = component;
   const among = (reads: ConfigReads, who: string): Reason | undefined => {
-    const file = filesOf(reads, facts.loader).find(matches);
-    return found(file && `${who} reads ${relativePath(facts.cwd, file)}`);
+    const file = filesOf(reads, context.loader).find(matches);
+    return found(file && `${who} reads ${relativePath(context.cwd, file)}`);
   };
-  const own = await ownReads(component, facts);
+  const own = await ownReads(component, context);
   const direct = own && among(own, 'it');
   if (direct || !config) return direct;
   const stacks = await readsOfStacksAbove(config);
-  return stacks.map(({ all }) => among(all, 'its stack')).find(Boolean) ?? doubt(own?.doubt);
+  return stacks.map(({ all }) => among(all, 'its stack')).find(Boolean) ?? uncertain(own?.whyIncomplete);
 }
 
-async function ownReads({ dir, config, removed }: Component, facts: Facts): Promise<ConfigReads | undefined> {
-  if (config) return facts.readsOf(config);
-  return removed ? undefined : (await stackReadsOf(facts, dir)).all;
+async function ownReads(
+  { dir, config, removed }: Component,
+  context: MatchContext,
+): Promise<ConfigReads | undefined> {
+  if (config) return context.readsOf(config);
+  return removed ? undefined : (await stackReadsOf(context, dir)).all;
 }
 
 async function affected(
   component: Component,
   changes: Changes | undefined,
-  facts: Facts,
+  context: MatchContext,
 ): Promise<Reason | undefined> {
   const { dir, config, recorded } = component;
   if (recorded) return found('its removal is recorded');
   if (!changes?.files.length) return undefined;
   const own = found(changes.inFolder(dir));
   if (own) return own;
-  const reads = await ownReads(component, facts);
+  const reads = await ownReads(component, context);
   const direct = found(reads && changes.inReads(dir, reads));
   if (direct || !config) return direct;
   const stacks = await readsOfStacksAbove(config);
   const marked = stacks.map((stack) => changes.inReads(stack.dir, stack.marked)).find(Boolean);
   const generated =
-    !changes.coversStacks && isWithin(facts.cwd, dir) && dir.split(path.sep).includes(STACK_FOLDER);
+    !changes.coversStacks && isWithin(context.cwd, dir) && dir.split(path.sep).includes(STACK_FOLDER);
   return (
     found(marked && `its stack is affected, as ${marked}`) ??
-    doubt(generated ? 'a stack generates it, so git does not show its changes' : reads?.doubt)
+    uncertain(generated ? 'a stack generates it, so git does not show its changes' : reads?.whyIncomplete)
   );
 }

@@ -1,6 +1,6 @@
 import path from 'node:path';
-import { Diagnostic } from '../../support/diagnostic.ts';
-import { readChecked, type Rule, text } from '../../support/fs/checked-yaml.ts';
+import type { Problem } from '../../support/diagnostic.ts';
+import { type Keywords, readChecked, type Rule, text } from '../../support/fs/checked-yaml.ts';
 import type { MovesFile, RecordedMove } from './moves.ts';
 
 const PAGE = 'docs/refactoring.md';
@@ -14,6 +14,7 @@ const SCHEMA: Rule = {
     moves: {
       items: {
         required: ['from'],
+        conflict,
         keys: {
           from: folder,
           to: folder,
@@ -34,20 +35,23 @@ interface Entry {
   readonly resources?: 'destroy' | 'forget';
 }
 
+function conflict({ from, to, address, new_address, resources }: Keywords): Problem | undefined {
+  const isMove = typeof to === 'string' && path.relative(String(from), to) !== '' && !resources;
+  if (isMove ? (address ?? !new_address) : resources && !(to ?? address ?? new_address)) return undefined;
+  return {
+    summary: `The entry for ${String(from)} is neither a move nor a removal`,
+    fix: `Give it another folder in "to", or else only "resources". See ${PAGE}.`,
+  };
+}
+
 export function readMovesFile(file: string): MovesFile {
   const { moves = [] } = readChecked(file, SCHEMA, PAGE) as { moves?: Entry[] };
   const absolute = (written: string): string => path.resolve(path.dirname(file), written);
-  const moveOf = ({ to, address, new_address, resources, ...entry }: Entry): RecordedMove => {
-    const from = absolute(entry.from);
-    const goesElsewhere = to !== undefined && absolute(to) !== from && !resources;
-    if (goesElsewhere && address)
-      return { kind: 'resource', from, to: absolute(to), address, newAddress: new_address ?? address };
-    if (goesElsewhere && !new_address) return { kind: 'folder', from, to: absolute(to) };
-    if (resources && !to && !address && !new_address) return { kind: 'removal', from, resources };
-    throw new Diagnostic({
-      summary: `The entry for ${entry.from} in ${file} is neither a move nor a removal`,
-      fix: `Give it another folder in "to", or else only "resources". See ${PAGE}.`,
-    });
+  const moveOf = ({ address, new_address, resources, ...entry }: Entry): RecordedMove => {
+    const [from, to] = [absolute(entry.from), absolute(entry.to ?? '')];
+    if (resources) return { kind: 'removal', from, resources };
+    if (!address) return { kind: 'folder', from, to };
+    return { kind: 'resource', from, to, address, newAddress: new_address ?? address };
   };
   return { path: file, moves: moves.map(moveOf) };
 }

@@ -1,5 +1,5 @@
 import type { SourceRange } from '../../support/source.ts';
-import type { Expression, Iteration, TemplatePart } from './ast.ts';
+import type { Attribute, Block, Body, Expression, Iteration, TemplatePart } from './ast.ts';
 
 export interface Reference {
   readonly root: string;
@@ -18,6 +18,27 @@ export type SyntaxNode = Expression | TemplatePart;
 export function childExpressions(expression: Expression): Expression[] {
   return addExpressions(expression, []);
 }
+
+/** These expressions and all inside them. */
+export function descendantsOf(roots: readonly Expression[]): Expression[] {
+  const all = [...roots];
+  for (const expression of all) addExpressions(expression, all);
+  return all;
+}
+
+/** The values of the attributes in a body and in its blocks, however deep. */
+export function expressionsIn(
+  { attributes, blocks }: Pick<Body, 'attributes' | 'blocks'>,
+  wanted: (item: Attribute | Block) => boolean = () => true,
+  found: Expression[] = [],
+): Expression[] {
+  for (const attribute of attributes.values()) if (wanted(attribute)) found.push(attribute.expression);
+  for (const block of blocks) if (wanted(block)) expressionsIn(block.body, wanted, found);
+  return found;
+}
+
+export const referencesIn = (body: Pick<Body, 'attributes' | 'blocks'>): Reference[] =>
+  expressionsIn(body).flatMap(references);
 
 function addExpressions(parent: SyntaxNode, found: Expression[]): Expression[] {
   for (const node of childNodes(parent)) {

@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import type { Expression } from '../../hcl/syntax/ast.ts';
-import { references } from '../../hcl/syntax/walk.ts';
+import { descendantsOf, references } from '../../hcl/syntax/walk.ts';
 import { readsFile } from '../../module/reads/paths.ts';
-import { descendantsOf } from '../../module/references.ts';
 import { textOf } from '../../support/source.ts';
 import type { EnvCopy } from '../model/env-copy.ts';
 import { type ItemGraph, targetOf } from '../model/graph.ts';
@@ -43,7 +42,7 @@ function findsItsFiles(member: Code, copies: readonly EnvCopy[]): boolean {
     return fixed.startsWith('../') || copies.every(({ dir }) => existsSync(path.resolve(dir, fixed)));
   };
   return attributesOf(member)
-    .flatMap(({ expression }) => descendantsOf(expression))
+    .flatMap(({ expression }) => descendantsOf([expression]))
     .filter((node) => node.kind === 'call')
     .filter(({ name }) => readsFile(name) && !/^(fileexists|fileset)$/.test(name))
     .every(({ args: [file] }) => !file || isFound(file));

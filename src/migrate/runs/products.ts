@@ -1,9 +1,8 @@
 import path from 'node:path';
 import fastGlob from 'fast-glob';
 import type { Expression } from '../../hcl/syntax/ast.ts';
-import { childExpressions } from '../../hcl/syntax/walk.ts';
+import { childExpressions, descendantsOf } from '../../hcl/syntax/walk.ts';
 import { isReadingCall } from '../../module/reads/paths.ts';
-import { descendantsOf } from '../../module/references.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
 import { isFile } from '../../support/fs/files.ts';
 import { forwardSlashes, isWithin, relativePath } from '../../support/fs/paths.ts';
@@ -85,7 +84,7 @@ function filesAt(file: string): string[] {
 /** The files that functions read, each with its call. */
 function readsIn(dir: string, { block, names }: RunBlock): [string, Expression][] {
   return attributesOf({ node: block })
-    .flatMap(({ expression }) => descendantsOf(expression))
+    .flatMap(({ expression }) => descendantsOf([expression]))
     .filter(isReadingCall)
     .map((call) => [path.resolve(dir, knownText(childExpressions(call)[0], names)), call]);
 }

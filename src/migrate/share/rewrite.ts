@@ -1,6 +1,5 @@
 import type { Block, Expression } from '../../hcl/syntax/ast.ts';
-import { references, staticSteps } from '../../hcl/syntax/walk.ts';
-import { descendantsOf } from '../../module/references.ts';
+import { descendantsOf, references, staticSteps } from '../../hcl/syntax/walk.ts';
 import { literalOf, sameSyntax } from '../fold/expression.ts';
 import { bracketsFor } from '../fold/members.ts';
 import { attributesOf, blockOf, type Item, type Items, itemsOf } from '../model/items.ts';
@@ -49,7 +48,7 @@ function indexEdits(item: Item, indexed: ReadonlySet<string>): Edit[] {
       const target = targetOf(reference);
       const steps = target.split('.').length - 1;
       if (!indexed.has(target) || (name === 'depends_on' && reference.path.length === steps)) return [];
-      const block = descendantsOf(expression).find(
+      const block = descendantsOf([expression]).find(
         (node) =>
           node.kind === 'attribute' &&
           node.range.start === reference.range.start &&

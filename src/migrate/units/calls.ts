@@ -1,5 +1,5 @@
-import { within } from '../../config/load/calls.ts';
 import type { Call, Expression } from '../../hcl/syntax/ast.ts';
+import { descendantsOf } from '../../hcl/syntax/walk.ts';
 
 /** In an included file these speak of that file, and in a unit of the file that it includes. */
 export const INCLUDE_FUNCTION = /^(get_parent_terragrunt_dir|path_relative_(to|from)_include)$/;
@@ -13,7 +13,7 @@ export const UNREPEATABLE_FUNCTION = /^(uuid|timestamp|bcrypt)$/;
 const GIVES_ABSOLUTE_PATH = /^get_((original_|parent_)?terragrunt_dir|repo_root)$/;
 
 export const callsIn = (expressions: readonly Expression[]): Call[] =>
-  within(expressions).filter((each) => each.kind === 'call');
+  descendantsOf(expressions).filter((each) => each.kind === 'call');
 
 /** Whether the syntax alone shows that a path is absolute. */
 export function isAbsolutePath(expression: Expression | undefined): boolean {

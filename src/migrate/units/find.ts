@@ -1,10 +1,9 @@
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
-import { expressionsIn } from '../../config/load/calls.ts';
 import { AUTOINCLUDE_NAME, type ConfigLoader, CONFIG_NAMES } from '../../config/load/loader.ts';
 import type { UnitConfig } from '../../config/load/unit.ts';
 import { STACK_NAME } from '../../config/schema/stack-schema.ts';
-import { references } from '../../hcl/syntax/walk.ts';
+import { expressionsIn, references } from '../../hcl/syntax/walk.ts';
 import { ifValid, orElse } from '../../support/diagnostic.ts';
 import { isFile, realPath } from '../../support/fs/files.ts';
 import { isWithin, relativePath } from '../../support/fs/paths.ts';

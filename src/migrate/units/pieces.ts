@@ -1,5 +1,5 @@
-import { expressionsIn } from '../../config/load/calls.ts';
 import type { Body, Expression } from '../../hcl/syntax/ast.ts';
+import { expressionsIn } from '../../hcl/syntax/walk.ts';
 import type { SourceRange } from '../../support/source.ts';
 import { keysOf } from '../model/syntax.ts';
 

@@ -1,6 +1,6 @@
-import { expressionsIn, within } from '../../config/load/calls.ts';
 import type { Body, Call } from '../../hcl/syntax/ast.ts';
 import { parseHcl } from '../../hcl/syntax/parser.ts';
+import { descendantsOf, expressionsIn } from '../../hcl/syntax/walk.ts';
 import { hclString } from '../../hcl/syntax/write.ts';
 import { textOf } from '../../support/source.ts';
 import { argumentOf, type Edit, splice, wholeOf } from '../model/syntax.ts';
@@ -24,7 +24,7 @@ export function withNamedInclude(body: Body): Body {
     });
   if (only?.labels.length === 0) {
     edits.push({ ...only.headerRange, text: `include ${label}` });
-    for (const each of within(expressions))
+    for (const each of descendantsOf(expressions))
       if (each.kind === 'variable' && each.name === 'include')
         edits.push({ ...each.range, text: 'include.root' });
   }

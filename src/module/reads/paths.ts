@@ -1,7 +1,6 @@
 import type { Block, Call, Expression } from '../../hcl/syntax/ast.ts';
-import { childExpressions, references, type SyntaxNode } from '../../hcl/syntax/walk.ts';
+import { childExpressions, descendantsOf, references, type SyntaxNode } from '../../hcl/syntax/walk.ts';
 import { remember } from '../../support/memo.ts';
-import { descendantsOf } from '../references.ts';
 
 // Where code may hold a path. Only these parts are evaluated, and most modules have none.
 
@@ -58,7 +57,7 @@ const answers = new WeakMap<Block | Expression, boolean>();
 
 export function mayHoldPath(expression: Expression): boolean {
   return remember(answers, expression, () =>
-    descendantsOf(expression).some((node) => isReadingCall(node) || looksLikePath(node)),
+    descendantsOf([expression]).some((node) => isReadingCall(node) || looksLikePath(node)),
   );
 }
 

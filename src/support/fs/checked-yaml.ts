@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { isMap, isNode, isScalar, isSeq, parseDocument } from 'yaml';
-import { Diagnostic, messageOf } from '../diagnostic.ts';
+import { Diagnostic, messageOf, type Problem } from '../diagnostic.ts';
 import type { SourceRange } from '../source.ts';
 import { didYouMean } from '../suggest.ts';
 import { readSource } from './files.ts';
@@ -15,6 +15,8 @@ export type Rule =
       readonly keys: Readonly<Record<string, Rule>>;
       readonly required?: readonly string[];
       readonly reserved?: readonly string[];
+      /** What is wrong with keys that are each right. */
+      readonly conflict?: (value: Keywords) => Problem | undefined;
     }
   | { readonly items: Rule };
 
@@ -98,4 +100,6 @@ function check(rule: Rule, value: unknown, { page, name, node, range }: Place): 
         range: place.range,
       });
   }
+  const conflict = rule.conflict?.(value as Keywords);
+  if (conflict) throw new Diagnostic({ ...conflict, range });
 }

@@ -1,10 +1,15 @@
 import path from 'node:path';
 import type { Block, Body } from '../../hcl/syntax/ast.ts';
-import { type Reference, references } from '../../hcl/syntax/walk.ts';
+import {
+  descendantsOf,
+  expressionsIn,
+  type Reference,
+  references,
+  referencesIn,
+} from '../../hcl/syntax/walk.ts';
 import { hclString } from '../../hcl/syntax/write.ts';
 import { type Entries, isMapping, isSequence, isWhollyKnown, type Value } from '../../hcl/values/value.ts';
 import { moduleFilesIn, parseModuleFile } from '../../module/files.ts';
-import { descendantsOf, expressionsIn, referencesIn } from '../../module/references.ts';
 import { type Edit, splice, wholeOf } from '../../support/edits.ts';
 import { textOf } from '../../support/source.ts';
 import { asParsedText } from '../inputs.ts';
@@ -85,7 +90,7 @@ function redirected(
 /** Where the expression begins that gives the first part of each `abspath()`'s argument. */
 function startsOfAbsolutePaths(body: Pick<Body, 'attributes' | 'blocks'>): Set<number> {
   const starts = new Set<number>();
-  for (const call of expressionsIn(body).flatMap(descendantsOf)) {
+  for (const call of descendantsOf(expressionsIn(body))) {
     const argument = call.kind === 'call' && call.name === 'abspath' ? call.args[0] : undefined;
     const part = argument?.kind === 'template' ? argument.parts[0] : undefined;
     const first = part?.kind === 'interpolation' ? part.expression : argument;

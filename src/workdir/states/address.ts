@@ -15,11 +15,12 @@ import { type Entries, isAbsentOrKnown, stringValue, type Value } from '../../hc
 import { blocksOf, moduleFilesIn } from '../../module/files.ts';
 import { backendIn, inspectModule } from '../../module/module.ts';
 import { readVariables } from '../../module/tfvars.ts';
-import { Cache, type Caches } from '../../support/cache.ts';
+import { Cache } from '../../support/cache.ts';
 import { ifValid } from '../../support/diagnostic.ts';
 import type { Environment } from '../../support/environment.ts';
 import { isFile, realPath } from '../../support/fs/files.ts';
-import type { SourceRange } from '../../support/source.ts';
+import { type SourceRange, textOf as sourceText } from '../../support/source.ts';
+import { contentsWithGaps, GAP } from '../draft.ts';
 import { selectedWorkspace } from '../init-record.ts';
 import { type Location, locationOf, type LocationOptions, moduleFolderOf } from '../location.ts';
 import { backendInUse, type LocalState, localStateOf, OVERRIDE_FILE } from './local.ts';
@@ -93,7 +94,7 @@ function declaredBackend(unit: UnitConfig, location: Location): Backend | undefi
     folder === unit.dir ? path.dirname(unit.loader.originalOf(unit.file.path)) : folder;
   const module = inspect(codeIn(moduleFolderOf(location)));
   const written = inspect(codeIn(location.unitDir)).block ?? module.block;
-  const generated = generatedBackend(settings, written, unit.loader.caches);
+  const generated = generatedBackend(unit, written, (written ?? backend) !== undefined);
   if (generated === 'unknown') return undefined;
   const block = generated?.block ?? written;
   const inUse = (block ?? backend) || module.known ? backendInUse(block, backend) : undefined;
@@ -101,27 +102,27 @@ function declaredBackend(unit: UnitConfig, location: Location): Backend | undefi
   return inUse && { type: inUse.type, settings: inUse.settings, range };
 }
 
+/** `isDeclared` says that the unit has a backend elsewhere, beside which the engine would refuse another. */
 function generatedBackend(
-  settings: Section,
+  unit: UnitConfig,
   written: Block | undefined,
-  caches: Caches,
+  isDeclared: boolean,
 ): { block: Block; range: SourceRange } | 'unknown' | undefined {
   const writtenIn = path.basename(written?.headerRange.file.path ?? '');
-  for (const section of settings.blocks('generate').toReversed()) {
+  for (const section of unit.settings().blocks('generate').toReversed()) {
     const [file, disable] = [section.value('path'), section.value('disable')];
     if (!isAbsentOrKnown(file) || !isAbsentOrKnown(disable)) return 'unknown';
     const name = section.string('path');
     if (!/^(\.\/)?[^/]+\.(tf|tofu)(\.json)?$/.test(name) || section.bool('disable')) continue;
     if (name === writtenIn && section.string('if_exists') === 'skip') continue;
-    const text = textOf(section.value('contents'));
-    if (text === undefined) {
-      // Text that waits for an output has no syntax tree yet.
-      const { file: source, start, end } = section.rangeOf('contents');
-      if (/\b(backend|cloud)\b/.test(source.text.slice(start, end))) return 'unknown';
-      continue;
-    }
-    const block = ifValid(() => backendIn(blocksOf({ path: name, text }, caches)));
-    if (block) return { block, range: section.range };
+    const whole = textOf(section.value('contents'));
+    const text = whole ?? contentsWithGaps(section, unit);
+    const blocks =
+      text === undefined ? undefined : ifValid(() => blocksOf({ path: name, text }, unit.loader.caches));
+    const isUnreadable = whole === undefined && !blocks;
+    if (isUnreadable && (!isDeclared || name === writtenIn || /override\./.test(name))) return 'unknown';
+    const block = blocks && backendIn(blocks);
+    if (block) return sourceText(block.range).includes(GAP) ? 'unknown' : { block, range: section.range };
   }
   return undefined;
 }
