@@ -75,6 +75,14 @@ test('hcl validate judges what the stack would generate now', async () => {
   expect(await validate()).toBe(0);
 });
 
+test.each(['dag graph', 'render --all --json'])('%s says that it uses a stale stack', async (command) => {
+  const box = tree();
+  await generate(box);
+  expect((await box.ok(command.split(' '), { cwd: 'live' })).stderr).not.toContain(STALE);
+  box.write(STACK, unit('a', '{ n = 2 }'));
+  expect((await box.ok(command.split(' '), { cwd: 'live' })).stderr).toContain(STALE);
+});
+
 describeWith(['tofu'], 'after an edit of the stack file', () => {
   test('a plan says that its folder is stale, and a saved plan that its input is', async () => {
     const box = tree();

@@ -52,7 +52,7 @@ export async function listComponents(frontEnd: FrontEnd, request: ListingRequest
   // A CI matrix is built from a git filter in a fresh clone. Other scripts expect folders that exist.
   if (selection.affected || terms.some(({ test }) => test.kind === 'git'))
     return viewingStacks(project, request, (problems) => list(project, request, command, problems), {
-      afresh: true,
+      renews: 'always',
     });
   await noteUngenerated(project);
   if (!request.dependencies) return list(project, request, command, []);

@@ -104,21 +104,31 @@ function note(
   });
 }
 
-/**
- * Has `look` see the units of stacks that are not generated, and writes nothing. It gets the problems of the stacks
- * that cannot be expanded. With `afresh`, what is on disk is not trusted to be up to date. A `look` that `needsFolders`
- * sees only what is on disk, after a warning.
- */
+interface StackView {
+  /** Which stacks are generated in memory: all, or only where a copy is missing, or where one is missing or stale. */
+  readonly renews?: 'always' | 'missing' | 'stale';
+  /** `look` sees only what is on disk, after a warning. */
+  readonly needsFolders?: boolean;
+}
+
+/** Has `look` see the units of stacks that are not generated, and writes nothing. It gets the stacks' problems. */
 export async function viewingStacks<T>(
   project: Project,
   request: UnitsRequest,
   look: (problems: readonly UnitProblem[]) => Promise<T>,
-  { afresh = false, needsFolders = false } = {},
+  { renews = 'missing', needsFolders = false }: StackView = {},
 ): Promise<T> {
-  if (!request.selection) return look([]);
-  if (needsFolders) return noteUngenerated(project).then(() => look([]));
-  const survey = await stacksBelow(project);
-  if (!survey || (!afresh && survey.ungenerated().length === 0)) return look([]);
+  const survey = request.selection && (await stacksBelow(project));
+  if (!survey) return look([]);
   const { withStacksInMemory } = await import('./stacks.ts');
-  return withStacksInMemory(project, request, look);
+  const isMissing = survey.ungenerated().length > 0;
+  if (!needsFolders && (isMissing || renews === 'always')) return withStacksInMemory(project, request, look);
+
+  const { hasStaleStack, warnOfStale } = await import('./stale-stacks.ts');
+  if (isMissing) await noteUngenerated(project);
+  else if (await hasStaleStack(project, survey.isLive)) {
+    if (!needsFolders && renews === 'stale') return withStacksInMemory(project, request, look);
+    warnOfStale(project, 'the stack files now generate', project.cwd);
+  }
+  return look([]);
 }

@@ -42,16 +42,8 @@ export async function findProblems(
   const project = openProject(frontEnd, request.project, ['validate'], request.selection !== undefined);
   const look = (ofStacks: readonly UnitProblem[]): Promise<UnitProblem[]> =>
     problemsIn(project, request, inputs, ofStacks);
-  const needsFolders = inputs !== undefined;
   await noteStaleFolder(project);
-  const survey = request.selection && (await stacksBelow(project));
-  if (!survey) return look([]);
-  // Sources are fetched only where the copies will not do.
-  const { hasStaleStack, warnOfStale } = await import('../select/stale-stacks.ts');
-  const afresh = await hasStaleStack(project, survey.isLive);
-  if (afresh && needsFolders && survey.ungenerated().length === 0)
-    warnOfStale(project, 'the stack files now generate', project.cwd);
-  return viewingStacks(project, request, look, { afresh, needsFolders });
+  return viewingStacks(project, request, look, { renews: 'stale', needsFolders: inputs !== undefined });
 }
 
 async function problemsIn(
