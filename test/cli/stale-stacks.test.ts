@@ -78,9 +78,9 @@ test('hcl validate judges what the stack would generate now', async () => {
 test.each(['dag graph', 'render --all --json'])('%s says that it uses a stale stack', async (command) => {
   const box = tree();
   await generate(box);
-  expect((await box.ok(command.split(' '), { cwd: 'live' })).stderr).not.toContain(STALE);
+  expect((await box.run(command.split(' '), { cwd: 'live' })).stderr).not.toContain(STALE);
   box.write(STACK, unit('a', '{ n = 2 }'));
-  expect((await box.ok(command.split(' '), { cwd: 'live' })).stderr).toContain(STALE);
+  expect((await box.run(command.split(' '), { cwd: 'live' })).stderr).toContain(STALE);
 });
 
 describeWith(['tofu'], 'after an edit of the stack file', () => {
