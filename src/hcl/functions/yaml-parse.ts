@@ -12,6 +12,7 @@ const AS_WRITTEN = new Schema({
 });
 
 const BLANK = /(?:\s|#.*)*/y;
+const BEFORE_DOCUMENT = /(?:\s|#.*|%.*)*(?:---(?=\s)(?:\s|#.*)*)?/y;
 const BLANK_OR_PROPERTIES = /(?:\s|#.*|[&!]\S*)*/y;
 
 function skip(pattern: RegExp, text: string, from: number): number {
@@ -24,14 +25,35 @@ export const contentStart = (text: string, start: number): number => skip(BLANK_
 
 const EMPTY_ITEM = /^ *(?:[-?:] +)*-(?=(?:[ \t]+(?:#.*)?)?\n(?:[ \t]*(?:#.*)?\n)*( *)-)/gm;
 
-/**
- * Spells out two things that js-yaml misreads. It takes any first word that starts with `---` for a marker. And
- * where an inner list ends in an empty item, it adds the outer list's next item to the inner one.
- */
-export function unambiguous(source: string): string {
-  const first = skip(BLANK, source, 0);
-  const isWord = /^---\S/.test(source.slice(first, first + 4)) && source[first - 1] !== ' ';
-  const text = isWord ? `---\n${source}` : source;
+/** Spells out what js-yaml would read otherwise than Terragrunt does. */
+export const unambiguous = (text: string): string => withEmptyItems(withTopBlockIndent(withMarker(text)));
+
+/** js-yaml takes any first word that starts with `---` for a marker. */
+function withMarker(text: string): string {
+  const first = skip(BLANK, text, 0);
+  const isWord = /^---\S/.test(text.slice(first, first + 4)) && text[first - 1] !== ' ';
+  return isWord ? `---\n${text}` : text;
+}
+
+/** In a document that is one block, such as `|2`, js-yaml counts the indentation from the column before the line's. */
+function withTopBlockIndent(text: string): string {
+  const node = skip(BEFORE_DOCUMENT, text, 0);
+  const start = contentStart(text, node);
+  const [header] = /^[|>][+-]?[1-9]/.exec(text.slice(start, start + 3)) ?? [];
+  if (!header) return text;
+  const end = start + header.length;
+  const lineIndent = text.slice(text.lastIndexOf('\n', node) + 1, node + 1).search(/[^ ]/);
+  const indent = Number(header.at(-1)) + 1 - lineIndent;
+  if (indent >= 1 && indent <= 9) return `${text.slice(0, end - 1)}${indent}${text.slice(end)}`;
+  throw new Diagnostic({
+    summary: `Cannot read a YAML document that starts with ${header} in this column`,
+    fix: 'Put the header in the first column, and indent the text by at most 8 spaces.',
+    unsupported: 'feature',
+  });
+}
+
+/** Where an inner list ends in an empty item, js-yaml adds the outer list's next item to the inner one. */
+function withEmptyItems(text: string): string {
   const ends = [...text.matchAll(EMPTY_ITEM)]
     .filter(([item, nextIndent = '']) => nextIndent.length < item.length - 1)
     .map(({ 0: item, index }) => index + item.length);
