@@ -9,7 +9,7 @@ import { deepMarks, SENSITIVE, withMarks } from '../hcl/values/marks.ts';
 import { type Entries, type Mark, NULL, objectValue, unknownValue, type Value } from '../hcl/values/value.ts';
 import type { ModuleInterface, Output } from '../module/interface.ts';
 import { ifValid, type Problem } from '../support/diagnostic.ts';
-import { didYouMean } from '../support/suggest.ts';
+import { didYouMean } from '../support/text/suggest.ts';
 import type { UnitFinding } from './finding.ts';
 import { placeOfKey } from './places.ts';
 

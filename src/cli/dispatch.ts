@@ -1,7 +1,7 @@
 import { isEngineFlag, parseArguments } from '../engine/command/arguments.ts';
 import { ENGINE_COMMANDS } from '../engine/command/table.ts';
 import { Diagnostic } from '../support/diagnostic.ts';
-import { didYouMean } from '../support/suggest.ts';
+import { didYouMean } from '../support/text/suggest.ts';
 import { COMMANDS, UNSUPPORTED } from './commands.ts';
 import { flagName } from './flags/flag.ts';
 import { OLD_COMMANDS } from './flags/old-spellings.ts';

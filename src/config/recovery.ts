@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { checkConfig } from './load/parse-config.ts';
+import { checkConfig } from './schema/parse-config.ts';
 import { CONFIG } from './schema/schema.ts';
 import { shapeOf } from './schema/structure.ts';
 import type { Block, Body } from '../hcl/syntax/ast.ts';

@@ -94,7 +94,7 @@ export function filesOf(
   const filesIn = (folder: string): string[] =>
     loader.caches.get(FILES_BELOW, folder, () => [
       ...(isDirectory(folder) ? findFiles(folder, () => true, { env: loader.options.env }) : []),
-      ...loader.assumedFilesAt(folder),
+      ...loader.assumed.filesAt(folder),
     ]);
   // What `mark_glob_as_read` matches is among the files already.
   const listed = globs.flatMap(({ folder, pattern, matches }) =>
@@ -105,7 +105,7 @@ export function filesOf(
 
 /** The local modules that are called by code that a stack has generated only in memory. */
 function calledInMemory(loader: ConfigLoader, folder: string): string[] {
-  const code = loader.assumedFilesAt(folder).filter((file) => isCode(path.basename(file)));
+  const code = loader.assumed.filesAt(folder).filter((file) => isCode(path.basename(file)));
   return code.flatMap((file) =>
     (ifValid(() => blocksOf(loader.readHcl(file), loader.caches)) ?? [])
       .flatMap((block) => localSourceOf(block) ?? [])

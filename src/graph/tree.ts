@@ -53,8 +53,8 @@ export async function findUnits(
   root: string,
 ): Promise<UnitConfig[]> {
   const isUnit = (name: string): boolean => loader.unitNames.includes(name);
-  const assumed = [...loader.assumedFiles(), ...loader.newFilesBelow(root)].filter(
-    (file) => isUnit(path.basename(file)) && isWithin(root, file),
+  const assumed = [...loader.assumed.filesAt(root), ...loader.newFilesBelow(root)].filter((file) =>
+    isUnit(path.basename(file)),
   );
   const listed = configFilesBelow(loader, root).filter((file) => !isStackFile(file));
   const autoincludes = new Set(listed.filter((file) => file.endsWith(path.sep + AUTOINCLUDE_NAME)));

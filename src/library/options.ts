@@ -2,7 +2,7 @@ import type { ProjectRequest } from '../app/request.ts';
 import { flagName } from '../cli/flags/flag.ts';
 import { GLOBAL_FLAGS, RUN_COMMAND_FLAGS } from '../cli/flags/tables.ts';
 import type { Problem } from '../support/diagnostic.ts';
-import { didYouMean } from '../support/suggest.ts';
+import { didYouMean } from '../support/text/suggest.ts';
 import type * as Api from './api.d.ts';
 
 const isText = (value: unknown): boolean => typeof value === 'string';

@@ -40,7 +40,7 @@ export async function isKnownDone(
   const stateBy = async (neighbour: UnitConfig): Promise<State | undefined> => {
     const loader = createLoader(session.loader.options);
     const configPath = path.join(removal.dir, path.basename(neighbour.file.path));
-    loader.assumeFile(configPath, { original: neighbour.file.path });
+    loader.assumed.add(configPath, { original: neighbour.file.path });
     const unit = new UnitConfig(loader, configPath, neighbour.context);
     const code = await neighbour.resolve(() => locationOf(neighbour, locations));
     const address = await unit.resolve(() => stateAddressOf(unit, locations, code));

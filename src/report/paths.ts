@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { CHECKOUT } from '../run/plan/agreement.ts';
 import { ancestorsOf, isWithin, relativePath } from '../support/fs/paths.ts';
-import { escapeRegExp } from '../support/regexp.ts';
+import { escapeRegExp } from '../support/text/regexp.ts';
 
 /** How many folders above the working folder still count as near it. */
 const NEAR = 4;

@@ -3,7 +3,7 @@ import type { Section } from '../config/schema/section.ts';
 import type { Attribute, Body } from '../hcl/syntax/ast.ts';
 import { blocksOf } from '../module/files.ts';
 import { ifValid } from '../support/diagnostic.ts';
-import { splice, wholeOf } from '../support/edits.ts';
+import { splice, wholeOf } from '../support/text/edits.ts';
 import { textOf } from '../support/source.ts';
 
 /** Stands for a part of a template that is not known. It parses as a name, and inside a string. */

@@ -3,7 +3,7 @@ import type { UnitConfig } from '../config/load/unit.ts';
 import { entriesOf, rangeOfKey } from '../config/schema/setting.ts';
 import type { Module } from '../module/module.ts';
 import { positionOf } from '../support/source.ts';
-import { closestName, shortlister } from '../support/suggest.ts';
+import { closestName, shortlister } from '../support/text/suggest.ts';
 
 /** Warnings for the unit's own inputs that seem meant for a variable. Shared inputs are often unused, and rightly. */
 export function misspelledInputs(unit: UnitConfig, module: Module): string[] {

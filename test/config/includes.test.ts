@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { dependenciesOf } from '../../src/config/dependencies/edges.ts';
-import { warnOfDroppedFiles } from '../../src/config/load/dropped-files.ts';
+import { warnOfDroppedFiles } from '../../src/config/dropped-files.ts';
 import { UnitConfig } from '../../src/config/load/unit.ts';
 import { runs } from '../hcl/syntax/grammar.ts';
 import { configTree } from './rig.ts';

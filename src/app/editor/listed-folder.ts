@@ -19,7 +19,8 @@ export async function listFolder(
   context: UnitContext,
   folder: string,
 ): Promise<ListedFolder> {
-  loader.forgetAssumedFiles(folder);
+  loader.assumed.forgetBelow(folder);
+  loader.caches.filesMayHaveChanged();
   const expanded = await expandInMemory({ loader, context, cwd: folder }, LOCAL_SOURCES);
   const units = await findUnits(loader, context, folder);
   return { folder, expanded, unitFiles: units.map(({ file }) => file.path) };

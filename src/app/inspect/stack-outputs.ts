@@ -3,7 +3,7 @@ import { UnitConfig } from '../../config/load/unit.ts';
 import { entriesOf } from '../../config/schema/setting.ts';
 import { isSequence, objectValue, type Value } from '../../hcl/values/value.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
-import { didYouMean } from '../../support/suggest.ts';
+import { didYouMean } from '../../support/text/suggest.ts';
 import { settle } from '../../support/suspend.ts';
 import type { FrontEnd } from '../front-end.ts';
 import { openProject, refuseCyclesFrom } from '../project.ts';

@@ -1,6 +1,6 @@
 import { lstatSync } from 'node:fs';
 import path from 'node:path';
-import { suggestPath } from '../../config/load/near-miss.ts';
+import { suggestPath } from '../../support/fs/suggest-path.ts';
 import { isStackFile } from '../../config/schema/stack-schema.ts';
 import { findFiles } from '../../graph/discovery.ts';
 import { type MovesFile, placeAfter, type RecordedMove } from '../../graph/moves/moves.ts';

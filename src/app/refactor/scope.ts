@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { findFiles } from '../../graph/discovery.ts';
 import { MOVES_FILE } from '../../graph/moves/moves.ts';
-import { suggestPath } from '../../config/load/near-miss.ts';
+import { suggestPath } from '../../support/fs/suggest-path.ts';
 import { freshLoader, type Scope } from '../../moves/edit/survey.ts';
 import { MARK } from '../../pipelines/pipeline.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';

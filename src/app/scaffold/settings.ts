@@ -2,7 +2,7 @@ import path from 'node:path';
 import { Diagnostic } from '../../support/diagnostic.ts';
 import { type Keywords, MAPPING, readChecked } from '../../support/fs/checked-yaml.ts';
 import type { Log } from '../../support/log.ts';
-import { didYouMean } from '../../support/suggest.ts';
+import { didYouMean } from '../../support/text/suggest.ts';
 
 export interface ScaffoldRequest {
   readonly source: string;

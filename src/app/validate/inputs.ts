@@ -17,7 +17,7 @@ import {
 import { needsOutputs, refuseUnknownSettings } from '../../run/unit/missing-outputs.ts';
 import type { Session } from '../../run/unit/session.ts';
 import type { Problem } from '../../support/diagnostic.ts';
-import { didYouMean, shortlister } from '../../support/suggest.ts';
+import { didYouMean, shortlister } from '../../support/text/suggest.ts';
 
 /** Holds what a unit sets against its module's variables. `args` may hold `-var` and `-var-file`. */
 export async function compareInputs(

@@ -6,7 +6,7 @@ import { Diagnostic } from '../../support/diagnostic.ts';
 import { isDirectory } from '../../support/fs/files.ts';
 import { ancestorsOf, isWithin, relativePath } from '../../support/fs/paths.ts';
 import { remember } from '../../support/memo.ts';
-import { didYouMean } from '../../support/suggest.ts';
+import { didYouMean } from '../../support/text/suggest.ts';
 import type { SelectionRequest } from '../request.ts';
 import { isFiltered, selectUnits } from '../select/selection.ts';
 import { foldersOf, type Survey } from './survey.ts';

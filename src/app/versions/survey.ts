@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { createLoader } from '../../config/create-loader.ts';
 import type { ConfigFile } from '../../config/load/config-file.ts';
-import { parseConfig } from '../../config/load/parse-config.ts';
+import { parseConfig } from '../../config/schema/parse-config.ts';
 import type { UnitConfig } from '../../config/load/unit.ts';
 import type { StackPart } from '../../config/stacks/stack.ts';
 import type { UnitProblem } from '../../report/problem.ts';
@@ -57,7 +57,7 @@ export async function surveyVersions(
         if (loader.kindOf(part.dir) !== 'folder') return void unfetched.push(part.dir);
         // The copy on disk stands in for the source, but takes today's values.
         for (const [name, { bytes }] of filesAddedTo(part, stack, true))
-          loader.assumeFile(path.join(part.dir, name), { text: bytes.toString() });
+          loader.assumed.add(path.join(part.dir, name), { text: bytes.toString() });
       },
     },
   );

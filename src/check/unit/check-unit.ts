@@ -1,6 +1,6 @@
 import { dependenciesOf } from '../../config/dependencies/edges.ts';
 import { exclusionOf } from '../../config/exclusion.ts';
-import { warnOfDroppedFiles } from '../../config/load/dropped-files.ts';
+import { warnOfDroppedFiles } from '../../config/dropped-files.ts';
 import { UnitConfig, type UnitContext } from '../../config/load/unit.ts';
 import { SKIPPED } from '../../config/schema/skipped.ts';
 import { withMarks } from '../../hcl/values/marks.ts';

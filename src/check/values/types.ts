@@ -13,7 +13,7 @@ import {
   type ObjectConstraint,
 } from '../../module/types.ts';
 import { ifValid, type Problem } from '../../support/diagnostic.ts';
-import { didYouMean } from '../../support/suggest.ts';
+import { didYouMean } from '../../support/text/suggest.ts';
 import { lacksCommonType } from './common-type.ts';
 import type { Verdict } from './verdict.ts';
 

@@ -8,7 +8,7 @@ import type { ModuleInterface } from '../../module/interface.ts';
 import { ifValid } from '../../support/diagnostic.ts';
 import { isWithin } from '../../support/fs/paths.ts';
 import { remember } from '../../support/memo.ts';
-import { didYouMean, shortlister } from '../../support/suggest.ts';
+import { didYouMean, shortlister } from '../../support/text/suggest.ts';
 import { textsOfHook } from '../code/hooks.ts';
 import { type Finding, findingIn } from '../finding.ts';
 import { placeOfKey } from '../places.ts';

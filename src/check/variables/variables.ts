@@ -10,7 +10,7 @@ import type { ModuleInterface, Variable } from '../../module/interface.ts';
 import { type GivenVariable, receivedValue } from '../../module/tfvars.ts';
 import { amend, ifValid, type Note } from '../../support/diagnostic.ts';
 import { type SourceRange, textOf } from '../../support/source.ts';
-import { closestName, didYouMean, shortlister } from '../../support/suggest.ts';
+import { closestName, didYouMean, shortlister } from '../../support/text/suggest.ts';
 import { receivedInput } from '../../workdir/inputs.ts';
 import type { UnitFinding } from '../finding.ts';
 import { sensitiveOutputsIn } from '../outputs.ts';

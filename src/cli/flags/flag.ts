@@ -1,6 +1,6 @@
 import type { Shard } from '../../graph/shards.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
-import { didYouMean } from '../../support/suggest.ts';
+import { didYouMean } from '../../support/text/suggest.ts';
 
 /** A flag is named after its key in a table: `tfPath` is `--tf-path`, and also `TG_TF_PATH`. */
 export interface Flag<T> {

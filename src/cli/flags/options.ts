@@ -1,6 +1,6 @@
 import { Diagnostic } from '../../support/diagnostic.ts';
 import type { Environment } from '../../support/environment.ts';
-import { didYouMean } from '../../support/suggest.ts';
+import { didYouMean } from '../../support/text/suggest.ts';
 import { envNames, type Flag, flagName, type Flags, type OptionsOf, readSwitch } from './flag.ts';
 import { OLD_FLAGS } from './old-spellings.ts';
 

@@ -3,7 +3,7 @@ import { Diagnostic, type Problem } from '../../support/diagnostic.ts';
 import { resolvePath } from '../../support/fs/paths.ts';
 import type { SourceRange } from '../../support/source.ts';
 import type { ConfigFile } from '../load/config-file.ts';
-import { suggestPath } from '../load/near-miss.ts';
+import { suggestPath } from '../../support/fs/suggest-path.ts';
 import type { Target } from '../load/unit.ts';
 import { instancesOf } from '../schema/expansion.ts';
 import type { Section } from '../schema/section.ts';

@@ -2,7 +2,7 @@ import { LazyEntries } from '../../hcl/values/lazy-entries.ts';
 import { isMapping, NULL, objectValue, unknownValue, type Value } from '../../hcl/values/value.ts';
 import { Diagnostic, type Problem } from '../../support/diagnostic.ts';
 import { memo, remember } from '../../support/memo.ts';
-import { didYouMean } from '../../support/suggest.ts';
+import { didYouMean } from '../../support/text/suggest.ts';
 import type { UnitConfig } from '../load/unit.ts';
 import type { Section } from '../schema/section.ts';
 import { entriesOf } from '../schema/setting.ts';

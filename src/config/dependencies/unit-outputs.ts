@@ -3,7 +3,7 @@ import { withMarks } from '../../hcl/values/marks.ts';
 import { type Entries, NULL, objectValue, unknownValue, type Value } from '../../hcl/values/value.ts';
 import { Diagnostic, type Problem } from '../../support/diagnostic.ts';
 import { remember } from '../../support/memo.ts';
-import { didYouMean } from '../../support/suggest.ts';
+import { didYouMean } from '../../support/text/suggest.ts';
 import type { UnitConfig } from '../load/unit.ts';
 import type { Section } from '../schema/section.ts';
 import { entriesOf } from '../schema/setting.ts';

@@ -9,9 +9,9 @@ import { Diagnostic } from '../../support/diagnostic.ts';
 import { ancestorsOf, forwardSlashes, relativePath } from '../../support/fs/paths.ts';
 import { repositoryRoot } from '../../support/fs/repository.ts';
 import { remember } from '../../support/memo.ts';
-import { didYouMean } from '../../support/suggest.ts';
+import { didYouMean } from '../../support/text/suggest.ts';
 import { CONFIG_NAMES } from '../load/loader.ts';
-import { suggestPath } from '../load/near-miss.ts';
+import { suggestPath } from '../../support/fs/suggest-path.ts';
 import type { Caller, TerragruntFunction } from './table.ts';
 
 const FOUND_ABOVE = new Cache<Map<string, string | undefined>>('until-files-change');

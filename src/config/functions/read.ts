@@ -14,7 +14,7 @@ import type { SourceRange } from '../../support/source.ts';
 import { isConstant } from '../load/calls.ts';
 import type { ConfigFile } from '../load/config-file.ts';
 import { configValue } from '../load/config-value.ts';
-import { suggestPath } from '../load/near-miss.ts';
+import { suggestPath } from '../../support/fs/suggest-path.ts';
 import { readValues, VALUES_NAME } from '../load/values-file.ts';
 import { hasStackSyntax } from '../schema/stack-schema.ts';
 import { stackValue } from '../stacks/stack.ts';

@@ -10,7 +10,7 @@ import type { Environment } from '../../support/environment.ts';
 import { remember } from '../../support/memo.ts';
 import type { Processes } from '../../support/process/processes.ts';
 import { Pending } from '../../support/suspend.ts';
-import { suggestPath } from '../load/near-miss.ts';
+import { suggestPath } from '../../support/fs/suggest-path.ts';
 import type { TerragruntFunction } from './table.ts';
 import { SKIPPED_CALL } from '../schema/skipped.ts';
 

@@ -110,7 +110,7 @@ class FileFunctions implements Names<HclFunction>, Caller, FunctionHost {
     const { loader } = this.file.unit;
     return [
       ...loader.unsavedFiles().filter((file) => isWithin(target, file)),
-      ...loader.assumedFilesAt(target),
+      ...loader.assumed.filesAt(target),
     ];
   }
 

@@ -7,8 +7,8 @@ import {
   tupleValue,
   type Value,
 } from '../../hcl/values/value.ts';
+import type { BlockSchema } from '../schema/definitions.ts';
 import { type Instance, instancesOf } from '../schema/expansion.ts';
-import type { BlockSchema } from '../schema/schema.ts';
 import { isUnusable, type Section } from '../schema/section.ts';
 import { entriesOf } from '../schema/setting.ts';
 import type { ConfigFile } from './config-file.ts';

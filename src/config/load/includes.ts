@@ -6,7 +6,7 @@ import { MERGE_STRATEGIES } from '../schema/schema.ts';
 import type { Section } from '../schema/section.ts';
 import type { ConfigFile } from './config-file.ts';
 import { configValue, lazyObject } from './config-value.ts';
-import { suggestPath } from './near-miss.ts';
+import { suggestPath } from '../../support/fs/suggest-path.ts';
 
 export interface Include {
   /** Empty for a bare include. */

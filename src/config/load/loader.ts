@@ -7,16 +7,16 @@ import { Cache, Caches } from '../../support/cache.ts';
 import { Diagnostic, type Problem } from '../../support/diagnostic.ts';
 import type { Environment } from '../../support/environment.ts';
 import { ignoreFsErrors, readBytes, readText, statOf } from '../../support/fs/files.ts';
-import { ancestorsOf, isWithin, resolvePath } from '../../support/fs/paths.ts';
+import { isWithin, resolvePath } from '../../support/fs/paths.ts';
 import { treePath } from '../../support/fs/tree-path.ts';
 import type { Log } from '../../support/log.ts';
-import { remember } from '../../support/memo.ts';
 import type { Processes } from '../../support/process/processes.ts';
 import type { SourceFile } from '../../support/source.ts';
 import type { CredentialOptions } from '../credentials/credentials.ts';
 import type { Section } from '../schema/section.ts';
+import { AssumedFiles } from './assumed-files.ts';
 import type { Bindings } from './config-file.ts';
-import { parseConfig } from './parse-config.ts';
+import { parseConfig } from '../schema/parse-config.ts';
 
 /** In order of preference, for a folder that has both. */
 export const CONFIG_NAMES = ['terragrunt.hcl.json', 'terragrunt.hcl'];
@@ -80,13 +80,7 @@ export class ConfigLoader {
   readonly unitNames: readonly string[];
   /** The names that `get_env` has been asked for. */
   readonly variablesRead = new Set<string>();
-  readonly #standIns = new Map<string, string>();
-  readonly #assumedTexts = new Map<string, string>();
-  readonly #assumedEdits = new Map<string, (body: Body) => Body>();
-  readonly #assumedRemoved = new Set<string>();
-  readonly #assumedKinds = new Map<string, 'file' | 'folder'>();
-  /** The same paths, by the folder that holds them. */
-  readonly #assumedNames = new Map<string, Set<string>>();
+  readonly assumed = new AssumedFiles();
 
   constructor(
     readonly options: LoaderOptions,
@@ -98,12 +92,12 @@ export class ConfigLoader {
 
   kindOf(target: string): 'file' | 'folder' | undefined {
     return this.caches.get(KINDS, target, () => {
-      if (this.#assumedRemoved.has(target)) return undefined;
+      if (this.assumed.isRemoved(target)) return undefined;
       if (this.#unsaved(target)) return 'file';
       const stats = statOf(this.options.placeToday?.(target) ?? target);
       if (stats) return stats.isDirectory() ? 'folder' : 'file';
       if (this.unsavedFiles().some((file) => isWithin(target, file))) return 'folder';
-      return this.#assumedKinds.get(target);
+      return this.assumed.kindOf(target);
     });
   }
 
@@ -130,41 +124,15 @@ export class ConfigLoader {
 
   autoincludeIn(folder: string): string | undefined {
     const { editor, placeToday } = this.options;
-    const seesOnlyDisk = !editor && !placeToday && !this.#assumedNames.has(folder);
+    const seesOnlyDisk = !editor && !placeToday && !this.assumed.kindOf(folder);
     if (seesOnlyDisk && !this.caches.get(LISTED_AUTOINCLUDES, folder, () => true)) return undefined;
     const file = path.join(folder, AUTOINCLUDE_NAME);
     return this.kindOf(file) === 'file' ? file : undefined;
   }
 
-  /** Has `parse` take the text of `original` for a file that is no longer there. */
-  standIn(missing: string, original: string): void {
-    this.#standIns.set(missing, original);
-  }
-
-  /** Has evaluation see a file that is not written: a copy of `original`, or a generated file with this `text`. */
-  assumeFile(file: string, content: { original: string } | { text: string }): void {
-    if ('text' in content) this.#assumedTexts.set(file, content.text);
-    else this.standIn(file, content.original);
-    for (const above of ancestorsOf(path.dirname(file))) this.#assumedKinds.set(above, 'folder');
-    this.#assumedKinds.set(file, 'file');
-    for (const each of ancestorsOf(file).slice(0, -1))
-      remember(this.#assumedNames, path.dirname(each), () => new Set()).add(path.basename(each));
-  }
-
-  /** Has `parse` edit an assumed copy as generation would. An editor may change its original at any time. */
-  assumeEdit(file: string, edit: (body: Body) => Body): void {
-    const edited = new WeakMap<Body, Body>();
-    this.#assumedEdits.set(file, (body) => remember(edited, body, () => edit(body)));
-  }
-
-  /** Has evaluation overlook a generated file that is still on disk. */
-  assumeRemoved(file: string): void {
-    this.#assumedRemoved.add(file);
-  }
-
   /** The file that holds the text of this one. */
   originalOf(file: string): string {
-    return this.#standIns.get(file) ?? this.options.placeToday?.(file) ?? file;
+    return this.assumed.originalOf(file) ?? this.options.placeToday?.(file) ?? file;
   }
 
   /** Where a path leads that a file in `dir` names. In a file that has moved, it is written for the new folder. */
@@ -178,29 +146,11 @@ export class ConfigLoader {
     return placeToday(target) === today ? target : today;
   }
 
-  assumedFiles(): string[] {
-    return [...this.#assumedKinds].flatMap(([file, kind]) => (kind === 'file' ? file : []));
-  }
-
-  /** The assumed file with this path, or those below it. */
-  assumedFilesAt(target: string): string[] {
-    if (this.#assumedKinds.get(target) === 'file') return [target];
-    const names = [...(this.#assumedNames.get(target) ?? [])];
-    return names.flatMap((name) => this.assumedFilesAt(path.join(target, name)));
-  }
-
-  forgetAssumedFiles(below: string): void {
-    const files = [this.#standIns, this.#assumedTexts, this.#assumedEdits, this.#assumedRemoved];
-    for (const assumed of [...files, this.#assumedKinds, this.#assumedNames])
-      for (const target of assumed.keys()) if (isWithin(below, target)) assumed.delete(target);
-    this.caches.filesMayHaveChanged();
-  }
-
   /** A config file's syntax tree, checked against the schema. */
   parse(configPath: string): Body {
     const file = this.originalOf(configPath);
     const { editor } = this.options;
-    if (this.#assumedTexts.has(configPath))
+    if (this.assumed.textOf(configPath) !== undefined)
       return this.caches.get(CHECKED_BODIES, configPath, () =>
         (editor?.parse ?? parseConfig)(this.readHcl(configPath)),
       );
@@ -209,12 +159,12 @@ export class ConfigLoader {
         ? editor.parse(this.#source(file))
         : this.caches.get(BODIES, file, () => parseConfig(readHcl(file))),
     );
-    return this.#assumedEdits.get(configPath)?.(body) ?? body;
+    return this.assumed.edited(configPath, body);
   }
 
   /** A file of HCL or JSON: config, tfvars or a module's code. It is the same object until the file changes. */
   readHcl(named: string): SourceFile {
-    const text = this.#assumedTexts.get(named);
+    const text = this.assumed.textOf(named);
     return text === undefined ? this.#source(this.originalOf(named)) : { path: named, text };
   }
 
@@ -245,7 +195,7 @@ export class ConfigLoader {
         .filter((file) => file.startsWith(folder) && path.dirname(file) === folder)
         .map((file) => path.basename(file));
       const onDisk = ignoreFsErrors(() => this.list(folder))?.map(({ name }) => name) ?? [];
-      return [...new Set([...onDisk, ...unsaved, ...(this.#assumedNames.get(folder) ?? [])])].sort();
+      return [...new Set([...onDisk, ...unsaved, ...this.assumed.namesIn(folder)])].sort();
     });
   }
 

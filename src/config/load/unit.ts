@@ -12,7 +12,7 @@ import type { Warning } from '../schema/leniency.ts';
 import type { Section } from '../schema/section.ts';
 import { ConfigFile, type FileOrigin } from './config-file.ts';
 import type { ConfigLoader } from './loader.ts';
-import { RevisedInputs } from './revised-inputs.ts';
+import { RevisedInputs } from '../schema/revised-inputs.ts';
 
 /** Another unit, and the place that names it. */
 export interface Target {

@@ -3,7 +3,7 @@ import { references } from '../../hcl/syntax/walk.ts';
 import { SENSITIVE } from '../../hcl/values/marks.ts';
 import { isMapping, isSequence, type Value } from '../../hcl/values/value.ts';
 import { Diagnostic, ifValid } from '../../support/diagnostic.ts';
-import { closestName, didYouMean } from '../../support/suggest.ts';
+import { closestName, didYouMean } from '../../support/text/suggest.ts';
 import type { ConfigFile } from '../load/config-file.ts';
 import { configValue } from '../load/config-value.ts';
 import { entriesOf } from '../schema/setting.ts';

@@ -5,8 +5,8 @@ import { composed, describeValue, type Entries, isMapping, type Value } from '..
 import { Diagnostic } from '../../support/diagnostic.ts';
 import { Memo } from '../../support/memo.ts';
 import type { SourceRange } from '../../support/source.ts';
+import type { AttributeSchema, BlockSchema } from './definitions.ts';
 import { knownEntries, meaningOf, type Warn } from './leniency.ts';
-import { type AttributeSchema, type BlockSchema } from './schema.ts';
 import { Section } from './section.ts';
 import { entriesOf, type Layer, type Setting } from './setting.ts';
 import { checkRequired, repeated } from './structure.ts';

@@ -11,8 +11,8 @@ import {
 } from '../../hcl/values/value.ts';
 import type { Problem } from '../../support/diagnostic.ts';
 import type { SourceRange } from '../../support/source.ts';
-import { closestName, didYouMean } from '../../support/suggest.ts';
-import { type AttributeSchema, type BlockSchema, schemaEntry } from './schema.ts';
+import { closestName, didYouMean } from '../../support/text/suggest.ts';
+import { type AttributeSchema, type BlockSchema, schemaEntry } from './definitions.ts';
 import { entriesOf, type Layer } from './setting.ts';
 
 export type Warning = Problem & { readonly range: SourceRange };

@@ -8,7 +8,7 @@ import {
   unknownValue,
   type Value,
 } from '../../hcl/values/value.ts';
-import type { AttributeMerge } from './schema.ts';
+import type { AttributeMerge } from './definitions.ts';
 import { Section } from './section.ts';
 import { entriesOf, type Setting } from './setting.ts';
 

@@ -1,9 +1,9 @@
 import { type Entries, isSequence, type Value } from '../../hcl/values/value.ts';
 import { Diagnostic, ifValid } from '../../support/diagnostic.ts';
 import type { SourceRange } from '../../support/source.ts';
-import { didYouMean } from '../../support/suggest.ts';
+import { didYouMean } from '../../support/text/suggest.ts';
+import type { AttributeSchema, BlockSchema } from './definitions.ts';
 import { type Instance, instancesOf } from './expansion.ts';
-import type { AttributeSchema, BlockSchema } from './schema.ts';
 import type { Setting } from './setting.ts';
 import { SKIPPED } from './skipped.ts';
 

@@ -4,7 +4,8 @@ import { references } from '../../hcl/syntax/walk.ts';
 import { BOOL, STRING } from '../../hcl/values/type.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
 import type { SourceRange } from '../../support/source.ts';
-import { attribute, block, type BlockSchema, CONFIG, EXPANSION } from './schema.ts';
+import { attribute, block, type BlockSchema } from './definitions.ts';
+import { CONFIG, EXPANSION } from './schema.ts';
 import { checkStructure } from './structure.ts';
 
 export const STACK_NAME = 'terragrunt.stack.hcl';

@@ -2,9 +2,9 @@ import type { Attribute, Block, Body } from '../../hcl/syntax/ast.ts';
 import type { BodyShape } from '../../hcl/syntax/json.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
 import type { SourceRange } from '../../support/source.ts';
-import { didYouMean } from '../../support/suggest.ts';
+import { didYouMean } from '../../support/text/suggest.ts';
+import { type BlockSchema, schemaEntry } from './definitions.ts';
 import { aBlock, knows } from './leniency.ts';
-import { type BlockSchema, schemaEntry } from './schema.ts';
 
 /** Checks the names, labels and repeats in a body. Values are checked when they are evaluated. */
 export function checkStructure(body: Body, schema: BlockSchema, place = 'at the top level'): void {

@@ -3,7 +3,7 @@ import { unescape } from 'node:querystring';
 import { pathToFileURL } from 'node:url';
 import { throwAsUnsupported } from '../../support/diagnostic.ts';
 import { resolvePath } from '../../support/fs/paths.ts';
-import { didYouMean } from '../../support/suggest.ts';
+import { didYouMean } from '../../support/text/suggest.ts';
 import { parseS3Source, S3_SHORTHAND, type S3Source } from './s3.ts';
 import { archiveParameters, invalidSource, parameters, splitSource, urlOf, type SourceText } from './text.ts';
 

@@ -5,10 +5,10 @@ import { Diagnostic, locate } from '../../support/diagnostic.ts';
 import { remember } from '../../support/memo.ts';
 import type { SourceFile } from '../../support/source.ts';
 import type { ConfigFile } from '../load/config-file.ts';
-import { suggestPath } from '../load/near-miss.ts';
+import { suggestPath } from '../../support/fs/suggest-path.ts';
+import type { BlockSchema } from '../schema/definitions.ts';
 import { BodySection } from '../schema/file-sections.ts';
 import { type Warn, warnOfUnknownNames } from '../schema/leniency.ts';
-import type { BlockSchema } from '../schema/schema.ts';
 import type { Section } from '../schema/section.ts';
 import { checkAddedParts, isStackFile, STACK, STACK_AUTOINCLUDE_NAME } from '../schema/stack-schema.ts';
 

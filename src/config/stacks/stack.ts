@@ -5,7 +5,7 @@ import { Diagnostic, locate, type Problem } from '../../support/diagnostic.ts';
 import { realPath } from '../../support/fs/files.ts';
 import { forwardSlashes, isWithin } from '../../support/fs/paths.ts';
 import { memo, remember } from '../../support/memo.ts';
-import { didYouMean } from '../../support/suggest.ts';
+import { didYouMean } from '../../support/text/suggest.ts';
 import type { ConfigFile } from '../load/config-file.ts';
 import { lazyObject, objectOf } from '../load/config-value.ts';
 import { type Instance, instancesOf } from '../schema/expansion.ts';

@@ -1,7 +1,7 @@
 import { Diagnostic, locate } from '../../support/diagnostic.ts';
 import { readSource } from '../../support/fs/files.ts';
 import { type SourceRange, textOf } from '../../support/source.ts';
-import { didYouMean } from '../../support/suggest.ts';
+import { didYouMean } from '../../support/text/suggest.ts';
 import { textMatcher } from '../../support/fs/glob.ts';
 import { outputMatcher } from './uses.ts';
 

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { outputReadsOf } from '../../config/dependencies/output-reads.ts';
 import type { ConfigLoader } from '../../config/load/loader.ts';
-import { didYouMean } from '../../support/suggest.ts';
+import { didYouMean } from '../../support/text/suggest.ts';
 import type { Tree } from '../tree.ts';
 import type { Term } from './parse.ts';
 import { outputMatcher } from './uses.ts';

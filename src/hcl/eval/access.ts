@@ -1,5 +1,5 @@
 import { Diagnostic, locate, type Problem } from '../../support/diagnostic.ts';
-import { didYouMean } from '../../support/suggest.ts';
+import { didYouMean } from '../../support/text/suggest.ts';
 import type { GetAttribute, Index } from '../syntax/ast.ts';
 import { LazyEntries } from '../values/lazy-entries.ts';
 import { MarkedDiagnostic, SENSITIVE, withMarks } from '../values/marks.ts';

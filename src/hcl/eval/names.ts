@@ -1,6 +1,6 @@
 import { Diagnostic } from '../../support/diagnostic.ts';
 import type { SourceRange } from '../../support/source.ts';
-import { didYouMean } from '../../support/suggest.ts';
+import { didYouMean } from '../../support/text/suggest.ts';
 import type { Call } from '../syntax/ast.ts';
 import { withMarks } from '../values/marks.ts';
 import { describeValue, isSequence, unknownValue, type Value } from '../values/value.ts';

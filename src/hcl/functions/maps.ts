@@ -1,6 +1,6 @@
 import { Diagnostic } from '../../support/diagnostic.ts';
 import { remember } from '../../support/memo.ts';
-import { didYouMean } from '../../support/suggest.ts';
+import { didYouMean } from '../../support/text/suggest.ts';
 import { defineFunction } from '../eval/function.ts';
 import { asMapping, asOrdered, asSequence, asString, expected, param, type Param } from '../eval/param.ts';
 import { spend, spendOnSorting } from '../eval/steps.ts';

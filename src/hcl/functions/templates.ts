@@ -1,7 +1,7 @@
 import { Cache } from '../../support/cache.ts';
 import { asFailure, Diagnostic } from '../../support/diagnostic.ts';
 import { lineAt, type SourceFile } from '../../support/source.ts';
-import { didYouMean } from '../../support/suggest.ts';
+import { didYouMean } from '../../support/text/suggest.ts';
 import { evaluatePart } from '../eval/evaluate.ts';
 import { defineFunction } from '../eval/function.ts';
 import { param } from '../eval/param.ts';

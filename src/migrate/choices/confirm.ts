@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { Diagnostic } from '../../support/diagnostic.ts';
 import { relativePath } from '../../support/fs/paths.ts';
-import { didYouMean } from '../../support/suggest.ts';
+import { didYouMean } from '../../support/text/suggest.ts';
 import type { Fold } from '../share/set.ts';
 import { refuseEntry } from '../model/entry.ts';
 import type { Proposal } from '../proposal/propose.ts';

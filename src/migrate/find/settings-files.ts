@@ -2,7 +2,7 @@ import path from 'node:path';
 import fastGlob from 'fast-glob';
 import { isCode } from '../../module/files.ts';
 import { automaticVarFiles } from '../../module/tfvars.ts';
-import { escapeRegExp } from '../../support/regexp.ts';
+import { escapeRegExp } from '../../support/text/regexp.ts';
 import { sampledBy } from '../model/env-copy.ts';
 import { groupedBy } from '../model/syntax.ts';
 

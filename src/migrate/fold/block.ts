@@ -1,7 +1,8 @@
 import type { Attribute, Block, Expression } from '../../hcl/syntax/ast.ts';
+import type { Edit } from '../../support/text/edits.ts';
 import { textOf } from '../../support/source.ts';
 import { type BodyMember, membersIn, nameOf } from '../model/items.ts';
-import { allDefined, allEqual, argumentOf, columnsOf, type Edit } from '../model/syntax.ts';
+import { allDefined, allEqual, argumentOf, columnsOf } from '../model/syntax.ts';
 import {
   asChoice,
   asDefaulted,

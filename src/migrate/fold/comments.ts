@@ -1,7 +1,8 @@
-import { escapeRegExp } from '../../support/regexp.ts';
+import { type Edit, splice } from '../../support/text/edits.ts';
+import { escapeRegExp } from '../../support/text/regexp.ts';
 import { type SourceRange, textOf } from '../../support/source.ts';
 import { blockOf, type Item, membersIn, nameOf } from '../model/items.ts';
-import { allEqual, commentsIn, type Edit, groupedBy, splice } from '../model/syntax.ts';
+import { allEqual, commentsIn, groupedBy } from '../model/syntax.ts';
 
 /** Fewer than a name may have, as "test" and "testing" are common words in prose. */
 const SPELLINGS = [

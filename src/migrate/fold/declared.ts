@@ -1,17 +1,10 @@
 import type { Block } from '../../hcl/syntax/ast.ts';
 import type { Value } from '../../hcl/values/value.ts';
+import type { Edit } from '../../support/text/edits.ts';
 import { textOf } from '../../support/source.ts';
 import type { Input } from '../model/env-copy.ts';
 import { type BodyMember, membersIn, nameOf, typeOf } from '../model/items.ts';
-import {
-  allDefined,
-  allEqual,
-  argumentOf,
-  bodyStartOf,
-  canonical,
-  constantOf,
-  type Edit,
-} from '../model/syntax.ts';
+import { allDefined, allEqual, argumentOf, bodyStartOf, canonical, constantOf } from '../model/syntax.ts';
 import { commentsAround } from '../read/tfvars.ts';
 import type { TypeVisibility } from './types/visibility.ts';
 import { typeFor } from './types/infer.ts';

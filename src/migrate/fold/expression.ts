@@ -1,5 +1,6 @@
 import type { Expression } from '../../hcl/syntax/ast.ts';
 import { childExpressions } from '../../hcl/syntax/walk.ts';
+import type { Edit } from '../../support/text/edits.ts';
 import { textOf } from '../../support/source.ts';
 import type { Input } from '../model/env-copy.ts';
 import {
@@ -8,7 +9,6 @@ import {
   canonical,
   columnsOf,
   constantOf,
-  type Edit,
   haveSameKeys,
   keysOf,
 } from '../model/syntax.ts';

@@ -1,9 +1,10 @@
 import type { Block } from '../../hcl/syntax/ast.ts';
 import { isOverride } from '../../module/files.ts';
+import type { Edit } from '../../support/text/edits.ts';
 import { textOf } from '../../support/source.ts';
 import type { Drift } from '../model/env-copy.ts';
 import { blockOf, type Item } from '../model/items.ts';
-import { allEqual, argumentOf, type Edit } from '../model/syntax.ts';
+import { allEqual, argumentOf } from '../model/syntax.ts';
 import type { Scope } from './scope.ts';
 import { foldBlock } from './block.ts';
 import { sharedProse } from './comments.ts';

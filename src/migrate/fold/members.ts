@@ -1,9 +1,10 @@
 import type { Block, Expression } from '../../hcl/syntax/ast.ts';
+import { type Edit, splice } from '../../support/text/edits.ts';
 import { textOf } from '../../support/source.ts';
 import { foldExpression, type Folding, literalOf, sameSyntax, together } from './expression.ts';
 import type { ValuePosition } from './variables/variables.ts';
 import { type BodyMember, referencesOf } from '../model/items.ts';
-import { allDefined, allEqual, type Edit, splice } from '../model/syntax.ts';
+import { allDefined, allEqual } from '../model/syntax.ts';
 import type { Scope } from './scope.ts';
 
 /** The members of one name in each copy of a block. */

@@ -1,7 +1,8 @@
 import type { Expression } from '../../hcl/syntax/ast.ts';
+import type { Edit } from '../../support/text/edits.ts';
 import { textOf } from '../../support/source.ts';
 import { type Meaning, meaningsAt } from '../model/meanings.ts';
-import { allEqual, type Edit } from '../model/syntax.ts';
+import { allEqual } from '../model/syntax.ts';
 import type { Scope } from './scope.ts';
 import { PLAIN_WORD, type ValuePosition, type Word, wordInput } from './variables/variables.ts';
 

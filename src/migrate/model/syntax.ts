@@ -6,11 +6,9 @@ import { isName } from '../../hcl/syntax/token.ts';
 import { hclString } from '../../hcl/syntax/write.ts';
 import type { Entries, Value } from '../../hcl/values/value.ts';
 import { ifValid } from '../../support/diagnostic.ts';
-import { type Edit, splice, wholeOf } from '../../support/edits.ts';
+import { type Edit, splice, wholeOf } from '../../support/text/edits.ts';
 import { remember } from '../../support/memo.ts';
 import type { SourceFile } from '../../support/source.ts';
-
-export { type Edit, splice, wholeOf };
 
 /** Equal for two pieces of syntax that differ only in layout, comments and the order of arguments or keys. */
 export function canonical(node: unknown): string {

@@ -2,10 +2,11 @@ import type { Attribute, Block, Expression } from '../../hcl/syntax/ast.ts';
 import { parseHcl } from '../../hcl/syntax/parser.ts';
 import { references } from '../../hcl/syntax/walk.ts';
 import type { Value } from '../../hcl/values/value.ts';
+import { type Edit, splice, wholeOf } from '../../support/text/edits.ts';
 import { textOf } from '../../support/source.ts';
 import type { EnvCopy } from '../model/env-copy.ts';
 import { attributesOf, blockOf, type Items, itemsOf, referencesOf } from '../model/items.ts';
-import { argumentOf, type Edit, splice, wholeOf } from '../model/syntax.ts';
+import { argumentOf } from '../model/syntax.ts';
 import { repetitionOf, targetOf } from '../model/graph.ts';
 import type { Module } from './compare.ts';
 

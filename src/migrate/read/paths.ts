@@ -5,11 +5,12 @@ import { childExpressions } from '../../hcl/syntax/walk.ts';
 import { hclString } from '../../hcl/syntax/write.ts';
 import { readsFile } from '../../module/reads/paths.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
+import type { Edit } from '../../support/text/edits.ts';
 import { isWithin, relativePath } from '../../support/fs/paths.ts';
 import { type SourceRange, textOf } from '../../support/source.ts';
 import type { Remark } from '../model/env-copy.ts';
 import { attributesOf, blockOf, type Item } from '../model/items.ts';
-import { argumentOf, type Edit } from '../model/syntax.ts';
+import { argumentOf } from '../model/syntax.ts';
 
 /** A quoted path that starts in the module's folder, up to its first computed part. */
 const WHOLE_STRING = /(?<=^"(\$\{path\.(?:module|root|cwd)\}\/|(?=\.\.?[/"])))(?:[^"\\$%]|[$%](?!\{))*/;

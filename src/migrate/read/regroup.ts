@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { isDirectory } from '../../support/fs/files.ts';
 import { ancestorsOf, isWithin, relativePath } from '../../support/fs/paths.ts';
-import { didYouMean } from '../../support/suggest.ts';
+import { didYouMean } from '../../support/text/suggest.ts';
 import { type Entry, refuseEntry } from '../model/entry.ts';
 import type { CopySet, Place } from '../model/env-copy.ts';
 import type { Discovery } from './discover.ts';

@@ -5,22 +5,13 @@ import type { Expression } from '../../hcl/syntax/ast.ts';
 import { stringValue, type Value } from '../../hcl/values/value.ts';
 import { moduleFilesIn } from '../../module/files.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
+import { type Edit, splice, wholeOf } from '../../support/text/edits.ts';
 import { isWithin, relativePath } from '../../support/fs/paths.ts';
 import { remember } from '../../support/memo.ts';
 import type { SourceFile } from '../../support/source.ts';
 import type { Dependency, EnvCopy, Remark } from '../model/env-copy.ts';
 import { blockOf, isSetting, type Item, itemsOf } from '../model/items.ts';
-import {
-  argumentOf,
-  constantOf,
-  type Edit,
-  freeName,
-  fromUnitCode,
-  keysOf,
-  splice,
-  stringIn,
-  wholeOf,
-} from '../model/syntax.ts';
+import { argumentOf, constantOf, freeName, fromUnitCode, keysOf, stringIn } from '../model/syntax.ts';
 import { namesKnownIn } from './known-values.ts';
 import { relocatePaths } from './paths.ts';
 import { addressKeysOf, identityOf } from './state.ts';

@@ -9,6 +9,7 @@ import { fromJson } from '../../hcl/values/json.ts';
 import { type Entries, mapEntries, stringValue, type Value } from '../../hcl/values/value.ts';
 import { readVariables } from '../../module/tfvars.ts';
 import { Diagnostic, locate } from '../../support/diagnostic.ts';
+import { wholeOf } from '../../support/text/edits.ts';
 import { isFile, readSource } from '../../support/fs/files.ts';
 import { isWithin } from '../../support/fs/paths.ts';
 import { holdsCredential, namesCredential } from '../../support/fs/secret-files.ts';
@@ -16,7 +17,7 @@ import { backendNoteOf, selectedWorkspace } from '../../workdir/init-record.ts';
 import { constantsIn } from '../../workdir/states/local.ts';
 import { afterMove, type Place, sampledBy, type State } from '../model/env-copy.ts';
 import { blockOf, type Items } from '../model/items.ts';
-import { stringIn, wholeOf } from '../model/syntax.ts';
+import { stringIn } from '../model/syntax.ts';
 
 const PARTIAL_FILE = /\.tfbackend$|^backend([.-].+)?\.(hcl|conf|config|cfg|tfvars)$/;
 

@@ -7,7 +7,7 @@ import { mapEntries } from '../../hcl/values/value.ts';
 import { automaticVarFiles, evaluateConstant, readVariables } from '../../module/tfvars.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
 import { isFile, readBytes, readSource } from '../../support/fs/files.ts';
-import { escapeRegExp } from '../../support/regexp.ts';
+import { escapeRegExp } from '../../support/text/regexp.ts';
 import { type SourceFile, textOf } from '../../support/source.ts';
 import type { EnvCopy, Input, KnownInput, VarsFile } from '../model/env-copy.ts';
 import { type BodyMember, membersOf } from '../model/items.ts';

@@ -1,11 +1,12 @@
 import type { Attribute, Expression } from '../../hcl/syntax/ast.ts';
 import { childExpressions, references, staticSteps } from '../../hcl/syntax/walk.ts';
 import { hclString } from '../../hcl/syntax/write.ts';
+import { type Edit, splice, wholeOf } from '../../support/text/edits.ts';
 import { type SourceFile, textOf } from '../../support/source.ts';
 import type { EnvCopy } from '../model/env-copy.ts';
 import { attributesOf, blockOf, isSetting, type Item, itemsOf } from '../model/items.ts';
 import type { Move } from '../model/moves.ts';
-import { argumentOf, type Edit, splice, wholeOf } from '../model/syntax.ts';
+import { argumentOf } from '../model/syntax.ts';
 
 type Names = ReadonlyMap<string, string>;
 

@@ -3,7 +3,7 @@ import fastGlob from 'fast-glob';
 import { ignoreFsErrors, readBytes } from '../../support/fs/files.ts';
 import { isWithin, relativePath } from '../../support/fs/paths.ts';
 import { repositoryRoot } from '../../support/fs/repository.ts';
-import { escapeRegExp } from '../../support/regexp.ts';
+import { escapeRegExp } from '../../support/text/regexp.ts';
 import type { Place, Remark } from '../model/env-copy.ts';
 
 const AUTOMATION = [

@@ -1,10 +1,11 @@
 import type { Block, Expression } from '../../hcl/syntax/ast.ts';
 import { descendantsOf, references, staticSteps } from '../../hcl/syntax/walk.ts';
+import { type Edit, splice, wholeOf } from '../../support/text/edits.ts';
 import { literalOf, sameSyntax } from '../fold/expression.ts';
 import { bracketsFor } from '../fold/members.ts';
 import { attributesOf, blockOf, type Item, type Items, itemsOf } from '../model/items.ts';
 import type { Move } from '../model/moves.ts';
-import { argumentOf, bodyStartOf, type Edit, groupedBy, splice, wholeOf } from '../model/syntax.ts';
+import { argumentOf, bodyStartOf, groupedBy } from '../model/syntax.ts';
 import { type ItemGraph, repetitionOf, targetOf } from '../model/graph.ts';
 import { emptyFormOf } from './switchable.ts';
 

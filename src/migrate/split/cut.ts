@@ -1,10 +1,11 @@
 import type { DocumentOutput } from '../../engine/plan/json.ts';
 import { hclString } from '../../hcl/syntax/write.ts';
+import { type Edit, splice } from '../../support/text/edits.ts';
 import { remember } from '../../support/memo.ts';
 import { textOf } from '../../support/source.ts';
 import type { EnvCopy } from '../model/env-copy.ts';
 import { blockOf, type Piece } from '../model/items.ts';
-import { type Edit, keyCode, objectCode, splice } from '../model/syntax.ts';
+import { keyCode, objectCode } from '../model/syntax.ts';
 import { labelOf } from './names.ts';
 import { isOwned, nodeOf, usesIn } from './partition.ts';
 import type { Crossing } from './types.ts';

@@ -7,7 +7,7 @@ import { isOverride, moduleFilesIn, parseModuleFile } from '../../module/files.t
 import { ifValid } from '../../support/diagnostic.ts';
 import { readBytes, readSource } from '../../support/fs/files.ts';
 import { relativePath } from '../../support/fs/paths.ts';
-import { escapeRegExp } from '../../support/regexp.ts';
+import { escapeRegExp } from '../../support/text/regexp.ts';
 import type { EnvCopy, Remark, State } from '../model/env-copy.ts';
 import { itemsOf } from '../model/items.ts';
 import { argumentOf, constantOf, keysOf, stringIn } from '../model/syntax.ts';

@@ -2,13 +2,13 @@ import path from 'node:path';
 import type { Body } from '../../hcl/syntax/ast.ts';
 import { hclString } from '../../hcl/syntax/write.ts';
 import { references } from '../../hcl/syntax/walk.ts';
+import type { Edit } from '../../support/text/edits.ts';
 import { ancestorsOf } from '../../support/fs/paths.ts';
 import {
   allDefined,
   allEqual,
   canonical,
   constantOf,
-  type Edit,
   groupedBy,
   keyCode,
   stringIn,

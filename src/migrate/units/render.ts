@@ -41,7 +41,7 @@ export function loaderWith(context: Context, texts: ReadonlyMap<string, string> 
   };
   const options = { env, features: new Map<string, string>(), sourceFlag: '', processes, log };
   const loader = new ConfigLoader(options, { functions, dependencyVariable });
-  for (const [file, text] of texts) loader.assumeFile(file, { text });
+  for (const [file, text] of texts) loader.assumed.add(file, { text });
   return loader;
 }
 

@@ -2,8 +2,9 @@ import type { Body, Call } from '../../hcl/syntax/ast.ts';
 import { parseHcl } from '../../hcl/syntax/parser.ts';
 import { descendantsOf, expressionsIn } from '../../hcl/syntax/walk.ts';
 import { hclString } from '../../hcl/syntax/write.ts';
+import { type Edit, splice, wholeOf } from '../../support/text/edits.ts';
 import { textOf } from '../../support/source.ts';
-import { argumentOf, type Edit, splice, wholeOf } from '../model/syntax.ts';
+import { argumentOf } from '../model/syntax.ts';
 import { callsIn, FILE_FUNCTION, INCLUDE_FUNCTION, isAbsolutePath, UNREPEATABLE_FUNCTION } from './calls.ts';
 import type { ConfigPiece } from './pieces.ts';
 

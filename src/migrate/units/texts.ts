@@ -1,6 +1,7 @@
 import { hclString } from '../../hcl/syntax/write.ts';
+import { type Edit, splice, wholeOf } from '../../support/text/edits.ts';
 import { textOf } from '../../support/source.ts';
-import { commentsIn, type Edit, fileOf, freeName, splice, wholeOf } from '../model/syntax.ts';
+import { commentsIn, fileOf, freeName } from '../model/syntax.ts';
 import type { SharedPieces, UnitCopy, Occurrence } from './choose.ts';
 import type { ConfigPiece } from './pieces.ts';
 import { includesIn } from './rewrite.ts';

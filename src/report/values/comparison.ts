@@ -10,7 +10,7 @@ import {
   type Value,
 } from '../../hcl/values/value.ts';
 import type { ModuleVariables } from '../../module/tfvars.ts';
-import { escapeRegExp } from '../../support/regexp.ts';
+import { escapeRegExp } from '../../support/text/regexp.ts';
 import { HIDDEN } from '../../support/secrets/secrets.ts';
 import { aligned } from '../columns.ts';
 import { paletteOf } from '../text.ts';

@@ -5,7 +5,7 @@ import { EngineCommand } from '../../engine/command/command.ts';
 import { ENGINE_COMMANDS } from '../../engine/command/table.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
 import { remember } from '../../support/memo.ts';
-import { didYouMean } from '../../support/suggest.ts';
+import { didYouMean } from '../../support/text/suggest.ts';
 import { engineOf, mayBeWrapper } from '../calls/engine-choice.ts';
 import { refuseUnknownFlags } from '../tool/command.ts';
 import type { SessionOptions } from '../unit/session.ts';

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { type Backend, backendOf } from '../../backends/backend.ts';
-import { warnOfDroppedFiles } from '../../config/load/dropped-files.ts';
+import { warnOfDroppedFiles } from '../../config/dropped-files.ts';
 import type { UnitConfig } from '../../config/load/unit.ts';
 import { entriesOf } from '../../config/schema/setting.ts';
 import type { SourceAddress } from '../../config/sources/address.ts';

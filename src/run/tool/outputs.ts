@@ -16,7 +16,7 @@ import {
 } from '../../hcl/values/value.ts';
 import { asFailure, Diagnostic } from '../../support/diagnostic.ts';
 import type { SourceRange } from '../../support/source.ts';
-import { didYouMean } from '../../support/suggest.ts';
+import { didYouMean } from '../../support/text/suggest.ts';
 import { generatedFilesOf } from '../../workdir/generate.ts';
 import { matchesAny } from '../calls/error-rules.ts';
 import { Tool, type ToolNeeds } from './command.ts';

@@ -2,7 +2,7 @@ import path from 'node:path';
 import { isMap, isNode, isScalar, isSeq, parseDocument } from 'yaml';
 import { Diagnostic, messageOf, type Problem } from '../diagnostic.ts';
 import type { SourceRange } from '../source.ts';
-import { didYouMean } from '../suggest.ts';
+import { didYouMean } from '../text/suggest.ts';
 import { readSource } from './files.ts';
 
 /** Keywords in a CI system's own language. */

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { Diagnostic } from '../diagnostic.ts';
 import { relativePath } from './paths.ts';
-import { escapeRegExp } from '../regexp.ts';
+import { escapeRegExp } from '../text/regexp.ts';
 
 export type Matcher = (text: string) => boolean;
 

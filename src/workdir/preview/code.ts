@@ -10,7 +10,7 @@ import {
 import { hclString } from '../../hcl/syntax/write.ts';
 import { type Entries, isMapping, isSequence, isWhollyKnown, type Value } from '../../hcl/values/value.ts';
 import { moduleFilesIn, parseModuleFile } from '../../module/files.ts';
-import { type Edit, splice, wholeOf } from '../../support/edits.ts';
+import { type Edit, splice, wholeOf } from '../../support/text/edits.ts';
 import { textOf } from '../../support/source.ts';
 import { asParsedText } from '../inputs.ts';
 

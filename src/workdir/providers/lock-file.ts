@@ -6,7 +6,7 @@ import { hclString } from '../../hcl/syntax/write.ts';
 import { isSequence } from '../../hcl/values/value.ts';
 import { evaluateConstant } from '../../module/tfvars.ts';
 import { ifValid } from '../../support/diagnostic.ts';
-import { splice, wholeOf } from '../../support/edits.ts';
+import { splice, wholeOf } from '../../support/text/edits.ts';
 import { writeWhole } from '../../support/fs/record.ts';
 import { LOCK_FILE } from '../init-record.ts';
 

@@ -5,7 +5,7 @@ import { Diagnostic } from '../../support/diagnostic.ts';
 import { isDirectory, isFile } from '../../support/fs/files.ts';
 import { isWithin } from '../../support/fs/paths.ts';
 import { redactUrl } from '../../support/secrets/secrets.ts';
-import { didYouMean } from '../../support/suggest.ts';
+import { didYouMean } from '../../support/text/suggest.ts';
 
 export function requireSourceFolder(folder: string): void {
   if (isDirectory(folder)) return;

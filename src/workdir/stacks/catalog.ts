@@ -12,7 +12,7 @@ import {
 import { splitSource } from '../../config/sources/text.ts';
 import type { StackPart } from '../../config/stacks/stack.ts';
 import { hclString } from '../../hcl/syntax/write.ts';
-import { splice, wholeOf } from '../../support/edits.ts';
+import { splice, wholeOf } from '../../support/text/edits.ts';
 import { relativePath } from '../../support/fs/paths.ts';
 import { holdsCredential } from '../../support/fs/secret-files.ts';
 import type { SourceFetcher } from '../sources/fetcher.ts';
@@ -46,7 +46,7 @@ export async function redirectCatalogSources(
     const catalog = (found[0] && (await fetcher.pin?.(source, loader.options))) ?? source;
     const addressOf = (each: CatalogSource): string => addressIn(catalog, each, part);
     if (inMemory)
-      loader.assumeEdit(path.join(part.dir, name), (now) => withSources(now, source.subdir, addressOf));
+      loader.assumed.edit(path.join(part.dir, name), (now) => withSources(now, source.subdir, addressOf));
     if (inMemory || !body || found.length === 0) continue;
     const quote = name.endsWith('.json') ? jsonString : hclString;
     const edits = found.map((each) => ({ ...each.range, text: quote(addressOf(each)) }));

@@ -50,9 +50,9 @@ export async function generatePart(
   for (const [name, file] of added) contents.set(name, file);
   const stale = staleFilesOf(part, contents);
   if (search.inMemory) {
-    for (const file of stale) search.loader.assumeRemoved(file);
+    for (const file of stale) search.loader.assumed.remove(file);
     for (const [name, { bytes }] of contents) {
-      search.loader.assumeFile(
+      search.loader.assumed.add(
         path.join(dir, name),
         added.has(name) ? { text: bytes.toString() } : { original: path.join(from, name) },
       );

@@ -5,7 +5,7 @@ import { toJson } from '../../../src/hcl/values/json.ts';
 import { NULL, objectValue, stringValue } from '../../../src/hcl/values/value.ts';
 import { ifValid } from '../../../src/support/diagnostic.ts';
 import { controlStops } from '../../../src/support/stoppable.ts';
-import { closestName, shortlister } from '../../../src/support/suggest.ts';
+import { closestName, shortlister } from '../../../src/support/text/suggest.ts';
 import { settle } from '../../../src/support/suspend.ts';
 import { evaluateText, testHost } from '../functions/host.ts';
 import { problemOf } from '../syntax/helpers.ts';

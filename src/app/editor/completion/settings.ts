@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { VALUES_NAME } from '../../../config/load/values-file.ts';
-import { type BlockSchema, CONFIG, schemaEntry } from '../../../config/schema/schema.ts';
+import { type BlockSchema, schemaEntry } from '../../../config/schema/definitions.ts';
+import { CONFIG } from '../../../config/schema/schema.ts';
 import { hasStackSyntax, STACK } from '../../../config/schema/stack-schema.ts';
 import { describeType } from '../../../hcl/values/type.ts';
 import type { Context } from './context.ts';

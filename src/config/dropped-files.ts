@@ -1,8 +1,8 @@
 import path from 'node:path';
-import { ifValid } from '../../support/diagnostic.ts';
-import type { Section } from '../schema/section.ts';
-import type { ConfigFile } from './config-file.ts';
-import type { UnitConfig } from './unit.ts';
+import { ifValid } from '../support/diagnostic.ts';
+import type { Section } from './schema/section.ts';
+import type { ConfigFile } from './load/config-file.ts';
+import type { UnitConfig } from './load/unit.ts';
 
 /**
  * Warns where a `generate` block loses to one with the same name and another path. A file that overrides what it

@@ -1,5 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import { remember } from './memo.ts';
+import { remember } from '../memo.ts';
 
 /** The candidate that `name` is most likely a misspelling of, if any is close. */
 export function closestName(name: string, candidates: Iterable<string>): string | undefined {

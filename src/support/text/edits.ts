@@ -1,4 +1,4 @@
-import type { SourceFile, SourceRange } from './source.ts';
+import type { SourceFile, SourceRange } from '../source.ts';
 
 export interface Edit {
   readonly start: number;

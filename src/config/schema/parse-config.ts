@@ -3,9 +3,9 @@ import { parseHclJson } from '../../hcl/syntax/json.ts';
 import { parseHcl } from '../../hcl/syntax/parser.ts';
 import { throwAsUnsupported } from '../../support/diagnostic.ts';
 import type { SourceFile } from '../../support/source.ts';
-import { CONFIG } from '../schema/schema.ts';
-import { checkStackStructure, hasStackSyntax } from '../schema/stack-schema.ts';
-import { checkStructure, shapeOf } from '../schema/structure.ts';
+import { CONFIG } from './schema.ts';
+import { checkStackStructure, hasStackSyntax } from './stack-schema.ts';
+import { checkStructure, shapeOf } from './structure.ts';
 
 /** A config or stack file's syntax tree, checked against the schema. */
 export function parseConfig(source: SourceFile): Body {

@@ -1,6 +1,6 @@
 import type { Value } from '../../hcl/values/value.ts';
-import { Section } from '../schema/section.ts';
-import type { Setting } from '../schema/setting.ts';
+import { Section } from './section.ts';
+import type { Setting } from './setting.ts';
 
 /** A unit's settings, with other `inputs` than its config gives. */
 export class RevisedInputs extends Section {

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
 import path from 'node:path';
-import { ignoreFsErrors } from '../../support/fs/files.ts';
-import { ancestorsOf, relativePath } from '../../support/fs/paths.ts';
-import { closestName } from '../../support/suggest.ts';
+import { ignoreFsErrors } from './files.ts';
+import { ancestorsOf, relativePath } from './paths.ts';
+import { closestName } from '../text/suggest.ts';
 
 /** "Did you mean" for a path that is not there, spelled from the folder `from`. */
 export function suggestPath(from: string, missing: string): string | undefined {
