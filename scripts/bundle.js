@@ -19,9 +19,9 @@ const cli = path.join(dist, 'cli.js');
 const CLI_GROUPS = [
   // Keeps `--version` from reading the commands.
   { name: 'first', test: /^(src\/cli\/standard-streams\.ts|package\.json)$/ },
-  // A failure must be told also where no file can be opened.
-  { name: 'common', test: /^src\/(cli\/start|cli\/commands\/(.*\/)?graph|report\/problem)\.ts$/ },
-  { name: 'run', test: /^src\/cli\/commands\/(.*\/)?run\.ts$/ },
+  { name: 'common', test: /^src\/cli\/(start|commands\/inspect\/graph)\.ts$/ },
+  // A run must be able to report a failure also when no more files can be opened.
+  { name: 'run', test: /^src\/(cli\/commands\/run\/run|report\/problem)\.ts$/ },
 ];
 
 /** Builds the library and the CLI into `dist/`. */

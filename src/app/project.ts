@@ -1,8 +1,9 @@
 import path from 'node:path';
-import { usesAwsProfile } from '../backends/backend.ts';
 import { createLoader } from '../config/create-loader.ts';
 import type { ConfigLoader } from '../config/load/loader.ts';
 import { UnitConfig, type UnitContext } from '../config/load/unit.ts';
+import type { Section } from '../config/schema/section.ts';
+import { entriesOf } from '../config/schema/setting.ts';
 import { cycleProblems } from '../graph/cycles.ts';
 import { findFiles } from '../graph/discovery.ts';
 import { linkUnits, type Tree } from '../graph/tree.ts';
@@ -11,6 +12,7 @@ import { warningLogger } from '../report/warnings.ts';
 import type { SessionOptions } from '../run/unit/session.ts';
 import { Diagnostic } from '../support/diagnostic.ts';
 import { isFile } from '../support/fs/files.ts';
+import { onDemand } from '../support/suspend.ts';
 import { locationOf, type LocationOptions } from '../workdir/location.ts';
 import { AlreadyReported, type FrontEnd } from './front-end.ts';
 import type { ProjectRequest } from './request.ts';
@@ -25,6 +27,14 @@ export interface Project extends FrontEnd {
   readonly configFile?: string;
   readonly sessionRequest: NonNullable<ProjectRequest['session']> &
     Pick<SessionOptions, 'findPending' | 'outputsElsewhere'>;
+}
+
+const backends = onDemand(() => import('../backends/registry.ts'));
+
+/** May suspend. */
+function usesAwsProfile(remoteState: Section): boolean {
+  const type = backends().backendType(remoteState.string('backend'));
+  return type.usesAwsProfile?.(entriesOf(remoteState.value('config'))) ?? false;
 }
 
 /** `many` says whether the command covers the units below the folder, and not the one in it. */

@@ -75,14 +75,6 @@ export function backendArguments({ type, settings, range }: Backend): string[] {
     );
 }
 
-/** May suspend. */
-export function usesAwsProfile(remoteState: Section): boolean {
-  return (
-    backendType(remoteState.string('backend')).usesAwsProfile?.(entriesOf(remoteState.value('config'))) ??
-    false
-  );
-}
-
 /** A `terraform` block that configures the backend, and any encryption. */
 export function backendCode({ type, settings, encryption }: Omit<Backend, 'range'>): string {
   return `terraform {\nbackend ${hclString(type)} {\n${settingsCode(type, settings)}}\n${encryption ? encryptionCode(encryption) : ''}}\n`;
