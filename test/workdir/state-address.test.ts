@@ -12,6 +12,10 @@ const extra = (body) => `terraform {\nextra_arguments "a" {\ncommands = ["init"]
 const S3 = 'bucket = "b"\nkey = "k"';
 const DEPENDENCY = 'dependency "d" { config_path = "../d" }\n';
 const UNREADABLE_CODE = DEPENDENCY + generate('${dependency.d.outputs.code}\n');
+const generateFrom = (expression) =>
+  `${DEPENDENCY}generate "b" {\npath = "b.tf"\nif_exists = "overwrite"\ncontents = ${expression}\n}\n`;
+const template = (name) => generateFrom(`templatefile("../${name}.tpl", { r = dependency.d.outputs.r })`);
+const LOCAL_STATE = '<root>/unit/terraform.tfstate';
 
 it.each([
   ['remote_state', remote('s3', S3), '', 's3://b/k'],
@@ -56,6 +60,20 @@ it.each([
     's3://b/k',
   ],
   ['generated code that cannot be read yet', UNREADABLE_CODE, '', undefined],
+  ['a provider from a template file with outputs', template('provider'), '', LOCAL_STATE],
+  ['a backend from a template file with outputs', template('backend'), '', undefined],
+  [
+    'providers for each item of an output',
+    DEPENDENCY + generate('%{ for r in dependency.d.outputs.all }provider "aws" {}\n%{ endfor }\n'),
+    '',
+    LOCAL_STATE,
+  ],
+  [
+    'a backend with outputs in a local',
+    `locals {\ncode = <<E\n${block('s3', 'key = "${dependency.d.outputs.k}"')}E\n}\n${generateFrom('local.code')}`,
+    '',
+    undefined,
+  ],
   ['the module, beside such code', UNREADABLE_CODE, block('s3', S3), 's3://b/k'],
   [
     'TF_CLI_ARGS_init, which gives way to extra_arguments',
@@ -89,6 +107,8 @@ it.each([
     'unit/terragrunt.hcl': config,
     'unit/main.tf': code,
     'd/terragrunt.hcl': '',
+    'provider.tpl': 'provider "aws" { region = "${r}" }',
+    'backend.tpl': block('s3', 'key = "${r}"'),
   });
   const unit = new UnitConfig(loader, box.path('unit/terragrunt.hcl'), context);
   const address = await unit.resolve(() => stateAddressOf(unit, { sourceMap: new Map() }));

@@ -1,7 +1,6 @@
 import path from 'node:path';
 import { type Backend, backendOf } from '../../backends/backend.ts';
 import type { StateAddress } from '../../backends/common/backend-type.ts';
-import { textOf } from '../../backends/common/settings.ts';
 import { LOCAL } from '../../backends/local/local.ts';
 import { addressOf } from '../../backends/registry.ts';
 import type { UnitConfig } from '../../config/load/unit.ts';
@@ -12,17 +11,17 @@ import { EngineCommand } from '../../engine/command/command.ts';
 import { completeCommand, envVarsOf } from '../../engine/command/extra-arguments.ts';
 import type { Block } from '../../hcl/syntax/ast.ts';
 import { type Entries, isAbsentOrKnown, stringValue, type Value } from '../../hcl/values/value.ts';
-import { blocksOf, moduleFilesIn } from '../../module/files.ts';
-import { backendIn, inspectModule } from '../../module/module.ts';
+import { moduleFilesIn } from '../../module/files.ts';
+import { inspectModule } from '../../module/module.ts';
 import { readVariables } from '../../module/tfvars.ts';
 import { Cache } from '../../support/cache.ts';
 import { ifValid } from '../../support/diagnostic.ts';
 import type { Environment } from '../../support/environment.ts';
 import { isFile, realPath } from '../../support/fs/files.ts';
-import { type SourceRange, textOf as sourceText } from '../../support/source.ts';
-import { contentsWithGaps, GAP } from '../draft.ts';
+import type { SourceRange } from '../../support/source.ts';
 import { selectedWorkspace } from '../init-record.ts';
 import { type Location, locationOf, type LocationOptions, moduleFolderOf } from '../location.ts';
+import { generatedBackend } from './generated-backend.ts';
 import { backendInUse, type LocalState, localStateOf, OVERRIDE_FILE } from './local.ts';
 
 const BACKEND_BLOCKS = new Cache<{ block?: Block; known: boolean }>('until-files-change');
@@ -100,31 +99,6 @@ function declaredBackend(unit: UnitConfig, location: Location): Backend | undefi
   const inUse = (block ?? backend) || module.known ? backendInUse(block, backend) : undefined;
   const range = backend?.range ?? generated?.range ?? block?.headerRange ?? settings.range;
   return inUse && { type: inUse.type, settings: inUse.settings, range };
-}
-
-/** `isDeclared` says that the unit has a backend elsewhere, beside which the engine would refuse another. */
-function generatedBackend(
-  unit: UnitConfig,
-  written: Block | undefined,
-  isDeclared: boolean,
-): { block: Block; range: SourceRange } | 'unknown' | undefined {
-  const writtenIn = path.basename(written?.headerRange.file.path ?? '');
-  for (const section of unit.settings().blocks('generate').toReversed()) {
-    const [file, disable] = [section.value('path'), section.value('disable')];
-    if (!isAbsentOrKnown(file) || !isAbsentOrKnown(disable)) return 'unknown';
-    const name = section.string('path');
-    if (!/^(\.\/)?[^/]+\.(tf|tofu)(\.json)?$/.test(name) || section.bool('disable')) continue;
-    if (name === writtenIn && section.string('if_exists') === 'skip') continue;
-    const whole = textOf(section.value('contents'));
-    const text = whole ?? contentsWithGaps(section, unit);
-    const blocks =
-      text === undefined ? undefined : ifValid(() => blocksOf({ path: name, text }, unit.loader.caches));
-    const isUnreadable = whole === undefined && !blocks;
-    if (isUnreadable && (!isDeclared || name === writtenIn || /override\./.test(name))) return 'unknown';
-    const block = blocks && backendIn(blocks);
-    if (block) return sourceText(block.range).includes(GAP) ? 'unknown' : { block, range: section.range };
-  }
-  return undefined;
 }
 
 export function hookMayRedirect(settings: Section, sign = /workspace|backend-config/): boolean {
