@@ -35,8 +35,9 @@ export async function checkHalfTyped(
   const { findings, inputs, config } = await checkUnit(unit, code);
   const bodies = bodiesOf(config);
   const own = loader.originalOf(config.file.path);
-  const read = [...config.filesRead].map((file) => loader.originalOf(file));
+  // This also opens the files that only a branch not taken reads.
   const { targets, problems } = await dependenciesOf(config);
+  const read = [...config.filesRead].map((file) => loader.originalOf(file));
   const module = await config.resolveIfValid(() => moduleFolderOf(locationOf(config, code.locations)));
   const isUnusedTemplate = findings.some(({ problem }) => list.stacks.excuses(dir, problem));
   // The text that is lost may name another module or another state.

@@ -117,6 +117,7 @@ export class EditorProject {
     const stacks = list.stacksUsing(file);
     if (isStackFile(file)) return (stacks.length > 0 ? stacks : [file]).map((stack) => this.unitAt(stack));
     const units = await this.#unitsWhere(async (unit, revision) => {
+      if (stacks.length > 0 && list.stackFilesOf(path.dirname(unit)).includes(file)) return true;
       if (/\.hcl(\.json)?$/.test(file)) return revision.usesConfig(unit, file);
       if (!this.#index.knowsUseOf(file, unit)) await revision.check([unit], list);
       return this.#index.usersOf(file, [unit]).length > 0;

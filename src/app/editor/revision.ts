@@ -49,7 +49,8 @@ export class Revision {
   async dependsOn(configPath: string, folders: ReadonlySet<string>): Promise<boolean> {
     const links = this.index.linksOf(configPath);
     const changes = this.index.edgeChangesOf(configPath);
-    if (links && changes?.size === 0) return links.edges.some(({ to }) => folders.has(to));
+    if (links && changes?.size === 0)
+      return links.edges.some(({ to }) => to !== path.dirname(configPath) && folders.has(to));
     const leadsThere = (named: string): boolean => [...folders].some((folder) => mayLeadTo(named, folder));
     if (changes && links?.named?.some(leadsThere) === false) {
       const part = await this.#includedPart(configPath, changes);

@@ -133,3 +133,23 @@ test('an edit to one stack changes its units, their templates and their dependen
   expect(await users('units/a/terragrunt.hcl')).toEqual(['dev/.terragrunt-stack/a']);
   expect(await findings('app/terragrunt.hcl')).toEqual(['invalid-config']);
 });
+
+test('an answer is the same before and after the units are checked', async () => {
+  const box = sandbox({
+    'env.hcl': 'locals { a = 1 }',
+    'self/terragrunt.hcl': dependency('"."'),
+    'branch/terragrunt.hcl': `inputs = { a = true ? 1 : ${read('env')}.locals.a }`,
+    'dev/terragrunt.stack.hcl': `unit "a" {\n source = "../units/a"\n path = "a"\n values = ${read('env')}.locals\n}\n`,
+    'units/a/terragrunt.hcl': '',
+  });
+  const project = new EditorProject(box.root, box.env);
+  const names = (units) => units.map(({ dir }) => path.relative(box.root, dir));
+  const answers = async () => [
+    names(await project.unitsOf(box.path('env.hcl'))),
+    names(await project.dependentsOf([box.path('self/terragrunt.hcl')])),
+  ];
+  const expected = [['dev', 'branch', 'dev/.terragrunt-stack/a'], []];
+  expect(await answers()).toEqual(expected);
+  for await (const findings of project.findingsOf(box.path('env.hcl'))) expect(findings).toEqual([]);
+  expect(await answers()).toEqual(expected);
+});
