@@ -84,15 +84,19 @@ describeWith(['tofu', 'providers'], 'a provider that the cache holds', () => {
       hook: 'after_hook "it" {\ncommands = ["init"]\nexecute = ["true"]\n}',
       upgrade: 'extra_arguments "it" {\ncommands = ["init"]\narguments = ["-upgrade"]\n}',
     };
-    const units = { first: same, plain: same, unmet: code('< 3.0'), hook: same, upgrade: same };
+    const units = { first: same, plain: same, unmet: code('< 3.0'), hook: same, upgrade: same, tested: same };
     const { box, initsOf, runAll } = await estate('tofu', units, true);
     for (const [name, block] of Object.entries(ordinary))
       box.write(`${name}/terragrunt.hcl`, `terraform {\n${block}\n}`);
+    box.write({
+      'tested/tests/it.tftest.hcl': 'run "it" {\nmodule { source = "./setup" }\n}',
+      'tested/setup/main.tf': code('< 3.0'),
+    });
     await box.run(['init'], { cwd: 'first' });
 
-    const names = ['plain', 'unmet', 'hook', 'upgrade'];
-    await runAll('plan', names);
-    expect(names.map(initsOf)).toEqual(['unmanaged', 'unmanaged', 'ordinary', 'ordinary']);
+    const names = ['plain', 'unmet', 'hook', 'upgrade', 'tested'];
+    expect((await runAll('plan', names)).stderr).toMatch(/^tested +failed/m);
+    expect(names.map(initsOf)).toEqual(['unmanaged', 'unmanaged', 'ordinary', 'ordinary', 'ordinary']);
     const [linked] = fastGlob.sync('plain/.terraform/providers/*/*/*/*/*', {
       cwd: box.root,
       onlyDirectories: true,

@@ -8,7 +8,7 @@ import type { InstallSettings } from './install-settings.ts';
 import { completeLockFile, type LockedProvider, lockedProviders } from './lock-file.ts';
 import { isLink, link, materializeLinks, packagesIn, removeLinks } from './packages.ts';
 import type { LinkedPackage, ProviderStore } from './store.ts';
-import { followsLockFile, initUnmanaged, type TryInit } from './unmanaged.ts';
+import { followsLockFile, hasTests, initUnmanaged, type TryInit } from './unmanaged.ts';
 
 export type RunInit<T = number> = (env: Environment) => Promise<T>;
 
@@ -80,7 +80,7 @@ export class Installation {
   async #linkAccepted(locked: readonly LockedProvider[], tryInit: TryInit): Promise<boolean> {
     const { init, user, store } = this;
     if (locked.length === 0 || this.#earlier.size > 0 || this.#wasCutShort) return false;
-    if (!followsLockFile(init, user)) return false;
+    if (!followsLockFile(init, user) || hasTests(init.cwd)) return false;
     const packages: LinkedPackage[] = [];
     for (const provider of locked) {
       const found = await store.accepted(this.#entryKey(provider), provider.hashes);

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { EngineCommand } from '../../engine/command/command.ts';
 import type { Environment } from '../../support/environment.ts';
+import { namesIn } from '../../support/fs/files.ts';
 import { dataDirOf } from '../init-record.ts';
 import type { Init } from './downloads.ts';
 import type { InstallSettings } from './install-settings.ts';
@@ -23,6 +24,12 @@ export function followsLockFile({ command, env }: Init, user: InstallSettings): 
     !user.overridesProviders
   );
 }
+
+/** An `init` holds the lock file against the constraints of the modules that tests use. A plan never reads those. */
+export const hasTests = (workdir: string): boolean =>
+  [workdir, path.join(workdir, 'tests')]
+    .flatMap((folder) => namesIn(folder))
+    .some((name) => /\.(tf|tofu)test\.(hcl|json)$/.test(name));
 
 /**
  * Sets up the backend and the modules, and spares the engine hashing these providers: it is told that someone else
