@@ -1,7 +1,7 @@
 import type { Block } from '../hcl/syntax/ast.ts';
 import { readHcl } from '../hcl/syntax/read.ts';
 import { ifValid } from '../support/diagnostic.ts';
-import { textOf } from '../support/source.ts';
+import { type SourceFile, textOf } from '../support/source.ts';
 import { blocksOf, moduleFilesIn } from './files.ts';
 
 /** The addresses that a module's own files have a block for. */
@@ -17,8 +17,10 @@ export const rootBlockOf = (address: string): string =>
   /^(data\.)?[^.]+\.[^.[]+/.exec(address)?.[0] ?? address;
 
 /** Undefined if a file does not parse. */
-export function declaredIn(folder: string): Declared | undefined {
-  const blocks = ifValid(() => moduleFilesIn(folder).flatMap((file) => blocksOf(readHcl(file))));
+export function declaredIn(folder: string, generated: readonly SourceFile[] = []): Declared | undefined {
+  const blocks = ifValid(() =>
+    [...moduleFilesIn(folder).map(readHcl), ...generated].flatMap((file) => blocksOf(file)),
+  );
   return (
     blocks && { blocks: new Set(blocks.flatMap(addressOf)), former: new Set(blocks.flatMap(formerAddressOf)) }
   );

@@ -86,6 +86,14 @@ describeWith(['tofu'], 'a checkout from before the move', () => {
     expect(stderr).toContain('terraform_data.jobs has moved to api, and this checkout is from before that');
     expect(stderr).toContain('terraform_data.jobs has moved here from db');
     expect([exitCode, stdout.includes('will be'), [...server.states]]).toEqual([1, false, moved]);
+
+    const config = box.read('db/terragrunt.hcl');
+    const generate = `generate "it" {\npath = "it.tf"\nif_exists = "overwrite"\ncontents = <<END\n${resource('jobs')}\nEND\n}`;
+    box.write({ 'db/main.tf': '', 'db/terragrunt.hcl': `${config}\n${generate}` });
+    expect((await box.cli('plan', 'api')).stderr).toContain('has moved here from ../db');
+    // With the code gone from both units, the branch is a stale one, and the resource is meant to go.
+    box.write('db/terragrunt.hcl', config);
+    expect((await box.ok('plan', 'api')).stdout).toContain('1 to destroy');
   });
 
   test('of a folder with its local state in it is refused', async () => {

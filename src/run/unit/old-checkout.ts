@@ -14,12 +14,11 @@ import { isFile } from '../../support/fs/files.ts';
 import { ancestorsOf, isWithin, relativePath } from '../../support/fs/paths.ts';
 import { memo } from '../../support/memo.ts';
 import { initialisedAddressOf } from '../../workdir/init-record.ts';
-import { locationOf, moduleFolderOf } from '../../workdir/location.ts';
 import type { UnitState } from '../../workdir/states/address.ts';
 import type { EngineCall } from '../calls/engine.ts';
 import { Refusal } from '../calls/failures.ts';
 import type { PlanCheck } from '../plan/plan-step.ts';
-import { movesBesideState, movesInGit, type PastMoves } from './past-moves.ts';
+import { declaredBy, movesBesideState, movesInGit, type PastMoves } from './past-moves.ts';
 import type { Session, UnitParts } from './session.ts';
 
 /**
@@ -102,20 +101,11 @@ async function isFromBefore(
   // Otherwise the code of both units must be as it was. It tells nothing of an instance, or of a part of a module.
   if ([address, newAddress].some((one) => rootBlockOf(one) !== one)) return false;
   const config = note.other.map((dir) => unit.loader.configAt(path.resolve(unit.dir, dir))).find(Boolean);
-  const theirs = config ? await declaredBy(session, config) : undefined;
+  const theirs = config ? await declaredBy(session, session.open(config, ['state'])) : undefined;
   if (config && !theirs) return !wasRecorded;
   return went === 'out'
     ? !declares(theirs, newAddress) && !theirs?.former.has(newAddress)
     : declares(theirs, address) === true;
-}
-
-/** Undefined for code that has to be fetched. The other unit may be running, so its working folder is left alone. */
-async function declaredBy(session: Session, configPath: string): Promise<Declared | undefined> {
-  const other = session.open(configPath, ['state']);
-  const location = await other.resolveIfValid(() => locationOf(other, session.options.locations));
-  if (!location || (location.source && location.source.address.kind !== 'local')) return undefined;
-  const [own, module] = [other.dir, moduleFolderOf(location)].map((folder) => declaredIn(folder));
-  return own && module && { ...module, blocks: new Set([...own.blocks, ...module.blocks]) };
 }
 
 /** Git leaves an untracked state in the new folder when an older commit brings the old one back. */
