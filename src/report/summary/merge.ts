@@ -85,7 +85,7 @@ const nameFrom = (folder: string, own: string, unit: string): string =>
 function unitsFrom(folder: string, summary: Summary): readonly UnitSummary[] {
   if (summary.folder === folder) return summary.units;
   const rename = (unit: string): string => nameFrom(folder, summary.folder, unit);
-  return summary.units.map(({ plan, ...unit }) => ({
+  return summary.units.map(({ plan, error, ...unit }) => ({
     ...unit,
     path: rename(unit.path),
     dependencies: unit.dependencies.map(rename),
@@ -95,5 +95,6 @@ function unitsFrom(folder: string, summary: Summary): readonly UnitSummary[] {
       moves: plan.moves?.map((move) => ({ ...move, from: rename(move.from), to: rename(move.to) })),
       causes: plan.causes.map((cause) => ({ ...cause, unit: rename(cause.unit) })),
     },
+    error: error && { ...error, place: error.place && rename(error.place) },
   }));
 }

@@ -1,4 +1,3 @@
-import path from 'node:path';
 import type { ChangeCounts, ResourceChange } from '../../engine/plan/changes.ts';
 import type { Shard } from '../../graph/shards.ts';
 import { countsOf, type Fate, type Verdict } from '../../run/events/events.ts';
@@ -58,6 +57,7 @@ export interface UnitSummary {
   readonly countsUnknown?: true;
   /** What its state shows that an apply did. Present where the counts come from there. */
   readonly applied?: readonly ResourceChange[];
+  /** The labels of dependency blocks, which are no paths. */
   readonly mocks: readonly string[];
   readonly plan?: PlanSummary;
   readonly policy?: Verdict;
@@ -112,7 +112,7 @@ export function summaryOf(
       counts,
       countsUnknown: lacksCounts || (applied && !counts) || undefined,
       applied: applied?.inState && concealKeys(applied.inState, conceal),
-      mocks: [...record.mocks].map((name) => (path.isAbsolute(name) ? nameOf(name) : name)).sort(),
+      mocks: [...record.mocks].sort(),
       plan: plan && {
         ...planSummary(
           plan,

@@ -51,6 +51,15 @@ test('units of different working folders stay apart, and the last run of a unit 
   });
 });
 
+test('the file of an error is named from the merged folder, and a mock keeps the label of its block', async () => {
+  const summary = JSON.parse(await jsonOf([{ name: 'app', error: { summary: 'No' } }], { folder: 'prod' }));
+  Object.assign(summary.units[0], { mocks: ['vpc'], error: { summary: 'No', place: '../root.hcl:3' } });
+  const box = sandbox({ 'a.json': JSON.stringify(summary), 'b.json': await jsonOf([], { folder: 'dev' }) });
+  expect(JSON.parse((await merge(box, '.')).stdout).units).toMatchObject([
+    { path: 'prod/app', mocks: ['vpc'], error: { place: 'root.hcl:3' } },
+  ]);
+});
+
 test('a run that never starts replaces the old summary, and marks a merged one as incomplete', async () => {
   const good = await jsonOf([{ name: 'vpc' }]);
   const box = sandbox({ 'a.json': good, 'b.json': good, 'app/terragrunt.hcl': '' });
