@@ -1,12 +1,23 @@
 import { beforeAll, expect, test } from 'vitest';
 import { describeWith, sandbox } from '../../support/index.ts';
-import { COUNTS_X, dependent, HOLDS_X, runner, upstream } from './rig.ts';
+import { COUNTS_X, dependent, HOLDS_X, printedBy, runner, upstream } from './rig.ts';
 
 const DATABASE = 'variable "vpc" {}\nresource "terraform_data" "database" { triggers_replace = var.vpc }\n';
 const each = (name, over) => `resource "terraform_data" "${name}" { for_each = ${over} }\n`;
 const blocked = (name, inputs, code) =>
   dependent(name, `inputs = { vpc = UP.id, ${inputs} }`, DATABASE + code);
 const KEEPS_ONE = 'validation {\ncondition = var.x == "name-1"\nerror_message = "The name must be known."\n}';
+
+const ENCRYPTS_PLANS = `terraform {
+  encryption {
+    key_provider "pbkdf2" "it" {
+      passphrase = "only for this one test"
+      iterations = 200000
+    }
+    method "aes_gcm" "it" { keys = key_provider.pbkdf2.it }
+    plan { method = method.aes_gcm.it }
+  }
+}`;
 
 const COUNTED = ['--filter=up', '--filter=counted'];
 
@@ -183,5 +194,23 @@ describeWith(['tofu'], 'a plan that fails on planned outputs', () => {
     const { exitCode, stderr } = await run(box, 'apply', '--review', ...COUNTED);
     expect(exitCode, stderr).toBe(0);
     expect(box.read('counted/terraform.tfstate')).not.toBe(state);
+  });
+
+  test('is a change to -detailed-exitcode and passes --reviewed, even if the failed plan is encrypted', async () => {
+    // Only this unit gets the flag, as its dependency has changes anyway.
+    const detailed = 'extra_arguments "it" {\ncommands = ["plan"]\narguments = ["-detailed-exitcode"]\n}';
+    const config = box.read('counted/terragrunt.hcl');
+    box.write({
+      ...upstream('3'),
+      'counted/terragrunt.hcl': `${config}\nterraform {\n${detailed}\n}`,
+      'counted/encryption.tf': ENCRYPTS_PLANS,
+    });
+    const planned = await run(box, 'plan', ...COUNTED, '--summary-file=counted.json');
+    expect(printedBy('counted', planned.stdout)).toContain('No changes');
+    expect(planned.exitCode, planned.stderr).toBe(2);
+
+    const { exitCode, stderr } = await run(box, 'apply', ...COUNTED, '--reviewed=counted.json');
+    expect(exitCode, stderr).toBe(0);
+    expect(stderr).toMatch(/counted +replace +terraform_data.database/);
   });
 });
