@@ -79,6 +79,19 @@ describeWith(['terragrunt'], 'generated calls give the same result as in Terragr
     );
   });
 
+  test('yamldecode of any text that Terragrunt accepts', async () => {
+    const parts =
+      'a;b;c: ;d:;\n;\n;\n ;\n  ; ;- ;-;: ;? ;[;];{;};, ;";\';|;>-;|+1; # c;&x ;*x;\t;\n---\n'.split(';');
+    const texts = sample(textOf(parts, 10), 3000).map((text) => `yamldecode(${JSON.stringify(text)})`);
+    const theirs = await askTerragrunt(sandbox(), texts);
+    const accepted = texts.flatMap((text, index) =>
+      theirs[index] === 'error' ? [] : [[text, theirs[index]]],
+    );
+    expect(accepted.length).toBeGreaterThan(texts.length / 10);
+    for (const [text, answer] of accepted)
+      expect(await ourAnswer(() => evaluateText(text)), text).toBe(answer);
+  });
+
   test('format', async () => {
     const number = fc
       .tuple(fc.integer({ min: -99999, max: 99999 }), one('', '', '.5', '.125', '.005', '.45', 'e-7', 'e9'))

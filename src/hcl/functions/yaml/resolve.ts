@@ -1,22 +1,31 @@
-import { numberFromText, numberValue } from '../values/number.ts';
-import { quote } from '../values/quote.ts';
-import { boolValue, NULL, stringValue, type Value } from '../values/value.ts';
-import { fromBase64 } from './bytes.ts';
-import { refuse } from './result.ts';
-import { parseTimestamp, timestampText } from './timestamp.ts';
+import { convert } from '../../values/convert.ts';
+import { numberFromText, numberValue } from '../../values/number.ts';
+import { quote } from '../../values/quote.ts';
+import { STRING } from '../../values/type.ts';
+import { boolValue, NULL, stringValue, type Value } from '../../values/value.ts';
+import { fromBase64 } from '../bytes.ts';
+import { refuse } from '../result.ts';
+import { parseTimestamp, timestampText } from '../timestamp.ts';
 
 const DATE_AND_TIME =
   /^(\d{4}-\d\d?-\d\d?)(?:[Tt](\d\d?:\d\d?:\d\d?)(?:\.\d+)?(Z|[+-]\d\d:\d\d)| +(\d\d?:\d\d?:\d\d?)(?:\.\d+)?)?$/;
 
+export interface Scalar {
+  readonly style: 'plain' | 'quoted' | 'block';
+  readonly text: string;
+}
+
 /** Terragrunt reads booleans and dates as YAML 1.1 does, and numbers as 1.2 does. `tag` is as written: `!!str`. */
-export function scalarValue(text: string, plain: boolean, tag: string | undefined): Value {
+export function scalarValue({ style, text }: Scalar, tag: string | undefined): Value {
   if (tag && !/^!!(str|int|float|bool|null|timestamp|binary)$/.test(tag)) refuseTag(tag);
   if (tag === '!!binary') fromBase64(text);
-  if (!plain || tag === '!!str' || tag === '!!binary') return stringValue(text);
   if (tag === '!!null') return NULL;
+  if (style === 'quoted' || tag === '!!str' || tag === '!!binary') return stringValue(text.toWellFormed());
   const value = resolve(text);
   if (!value && tag) refuse(`${quote(text)} is not a valid ${tag}`);
-  return value ?? stringValue(text);
+  if (!value) return stringValue(text);
+  // Terragrunt reads a block as if it were plain, and writes the result out again: `yes` becomes "true".
+  return style === 'block' && !tag && value !== NULL ? convert(value, STRING) : value;
 }
 
 export function refuseTag(tag: string): never {

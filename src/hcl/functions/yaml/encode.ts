@@ -2,24 +2,20 @@
  * Lays YAML out exactly as Terragrunt does. No library does, and one different byte in user data or a
  * Helm value shows as a change in every plan.
  */
-import { checkSize } from '../eval/limits.ts';
-import { spend, spendOnText } from '../eval/steps.ts';
-import { toJson } from '../values/json.ts';
-import { numberToText } from '../values/number.ts';
-import { sortedEntries } from '../values/order.ts';
-import { isMapping, isSequence, type Value } from '../values/value.ts';
+import { checkSize } from '../../eval/limits.ts';
+import { spend, spendOnText } from '../../eval/steps.ts';
+import { toJson } from '../../values/json.ts';
+import { numberToText } from '../../values/number.ts';
+import { sortedEntries } from '../../values/order.ts';
+import { isMapping, isSequence, type Value } from '../../values/value.ts';
+import { ESCAPE_LETTERS, ESCAPED } from './scalars.ts';
 
 const WIDTH = 80;
 const MAX_INLINE_KEY_BYTES = 128;
 const LINE_BREAK = /[\n\r\x85\u2028\u2029]/;
 const UNPRINTABLE = /[^\n -~\xa0-\ud7ff\ue000-\ufefe\uff00-\ufffd]/u;
 const SPACE_OR_ESCAPED = new RegExp(`[ "\\\\\\n\\u2028\\u2029]|${UNPRINTABLE.source}`, 'gu');
-const ESCAPES = new Map(
-  [...'\0\x07\b\t\n\v\f\r\x1b"\\\x85\xa0\u2028\u2029'].map((character, index) => [
-    character,
-    '0abtnvfre"\\N_LP'[index],
-  ]),
-);
+const ESCAPES = new Map([...ESCAPED].map((character, index) => [character, ESCAPE_LETTERS[index]]));
 
 export function toYaml(value: Value): string {
   const text = node(value, 0, value.kind === 'string' ? 2 : 0);

@@ -1,0 +1,77 @@
+import { Diagnostic } from '../../../support/diagnostic.ts';
+import { lineAt } from '../../../support/source.ts';
+import { asString } from '../../eval/param.ts';
+import { spend } from '../../eval/steps.ts';
+import { convert } from '../../values/convert.ts';
+import { STRING } from '../../values/type.ts';
+import type { Value } from '../../values/value.ts';
+import { MAX_ITEMS, pastLimit, refuse } from '../result.ts';
+import { refuseTag, scalarValue, type Scalar } from './resolve.ts';
+
+/** What stands before a node's content. */
+export interface Properties {
+  readonly anchor?: string;
+  readonly tag?: string;
+}
+
+/** A node as it was read, before its tag and anchor apply. */
+export interface Content {
+  readonly read: Scalar | Value;
+  readonly start: number;
+  /** `Values.count` when the node began. */
+  readonly countBefore: number;
+}
+
+/** Gives nodes their meaning: tags, anchors, aliases and merges. */
+export class Values {
+  /** The nodes so far, with aliases expanded. */
+  count = 0;
+  #repeated = 0;
+  readonly #anchors = new Map<string, { readonly value: Value; readonly count: number }>();
+
+  constructor(private readonly text: string) {}
+
+  of({ read, start, countBefore }: Content, { anchor, tag }: Properties = {}): Value {
+    const value = this.#placed(start, () => {
+      if ('style' in read) return scalarValue(read, tag);
+      if (tag && tag !== (read.kind === 'object' ? '!!map' : '!!seq')) refuseTag(tag);
+      return read;
+    });
+    spend(value.kind === 'number' ? 7 : 3);
+    this.count++;
+    if (anchor) this.#anchors.set(anchor, { value, count: this.count - countBefore });
+    return value;
+  }
+
+  alias(name: string, start: number): Value {
+    return this.#placed(start, () => {
+      const { value, count } =
+        this.#anchors.get(name) ?? refuse(`The alias *${name} follows no complete anchor of that name`);
+      this.count += count - 1;
+      this.#repeated += count;
+      return this.#repeated > MAX_ITEMS
+        ? pastLimit(`Aliases expand to more than ${MAX_ITEMS} values`)
+        : value;
+    });
+  }
+
+  /** The last entry for a key wins, also where it comes from `<<`. */
+  put(entries: Map<string, Value>, key: Value, value: Value, start: number): void {
+    this.#placed(start, () => {
+      const name = key.kind === 'string' ? key.value : asString(convert(key, STRING));
+      if (name !== '<<') entries.set(name, value);
+      else if (value.kind === 'object') value.entries.forEach((item, merged) => entries.set(merged, item));
+      else refuse('<< takes one mapping', 'To merge several, give each a << line of its own.');
+    });
+  }
+
+  #placed<T>(start: number, work: () => T): T {
+    try {
+      return work();
+    } catch (error) {
+      if (!(error instanceof Diagnostic)) throw error;
+      const summary = `${error.problem.summary} (YAML line ${lineAt(this.text, start)})`;
+      throw new Diagnostic({ ...error.problem, summary });
+    }
+  }
+}
