@@ -108,6 +108,26 @@ describeWith(['tofu'], 'recorded removals', () => {
     expect(stderr).not.toContain('Removed units');
   });
 
+  test('reach a unit whose generated code needs the outputs of a local state', async () => {
+    const box = await applied({
+      'db/terragrunt.hcl': '',
+      'db/main.tf': resource('db'),
+      'api/terragrunt.hcl': `dependency "db" { config_path = "../db" }
+generate "note" {
+  path      = "note.tf"
+  if_exists = "overwrite"
+  contents  = format("# %s", dependency.db.outputs.db)
+}`,
+      'api/main.tf': resource('api'),
+    });
+    const before = box.read('db/terraform.tfstate');
+    for (const file of ['terragrunt.hcl', 'main.tf', 'note.tf']) box.remove(`api/${file}`);
+    record(box, destroy('api'));
+    expect((await box.ok(APPLY)).stdout).toContain('1 destroyed');
+    expect(noteIn(box.read('api/terraform.tfstate')).reason).toBe('has been removed (api)');
+    expect(box.read('db/terraform.tfstate')).toBe(before);
+  });
+
   test('a unit that only git shows as removed is in every summary', async () => {
     const box = project({ 'root.hcl': LOCAL_ROOT, ...IGNORED, ...unitWith('a/billing', '') });
     await box.commit();

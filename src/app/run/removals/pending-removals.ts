@@ -141,9 +141,12 @@ async function lookAt(
   found: readonly Found[],
   writes: boolean,
 ): Promise<Pick<RemovalGroup, 'tree' | 'pending'>> {
-  const { loader, context } = checkout.project;
+  const { loader } = checkout.project;
   const pending = new Map<string, PendingRemoval>();
-  const units: UnitConfig[] = [];
+  const units: string[] = [];
+  // A unit's generated code may need outputs before it can tell where its state is.
+  const twins = found.flatMap(({ dir }) => loader.configAt(checkout.twinOf(dir)) ?? []);
+  await withDependencyStates(twins, checkout, todayOf);
   let owners: ReadonlyMap<string, string> | undefined;
   for (const { dir, removal } of found) {
     const refusal = (why: string, fix: string): Diagnostic =>
@@ -178,15 +181,25 @@ async function lookAt(
     const isInCheckout = real !== undefined && store.shown.startsWith(checkout.scratch);
     const stores = [former?.store, isInCheckout ? undefined : store, real].flatMap((one) => one ?? []);
     pending.set(unit.dir, { removal, configPath, state, stores });
-    units.push(new UnitConfig(loader, configPath, context));
+    units.push(configPath);
   }
-  const tree = await linkUnits(units);
   // A dependency that is gone too gives its outputs from this checkout.
+  return { tree: await withDependencyStates(units, checkout, todayOf), pending };
+}
+
+/** The tree of these units in the checkout, where the other units that they lead to get their local states. */
+async function withDependencyStates(
+  configPaths: readonly string[],
+  checkout: Checkout,
+  todayOf: RemovalGroup['todayOf'],
+): Promise<Tree> {
+  const { loader, context } = checkout.project;
+  const tree = await linkUnits(configPaths.map((file) => new UnitConfig(loader, file, context)));
   for (const { config, external } of tree.units.values())
     if (external)
       await orElse(
         undefined,
         linkLocalState(checkout, todayOf, config, (await movesOf(config)).moves, false),
       );
-  return { tree, pending };
+  return tree;
 }
