@@ -13,11 +13,11 @@ import { stringValue, type Value } from '../values/value.ts';
 import { fromBase64, toText, withoutBom } from './bytes.ts';
 import type { Builtins, FunctionHost } from './host.ts';
 import { refuse, textFunction } from './result.ts';
-import { toYaml } from './yaml/encode.ts';
+import { toYaml } from './yaml-encode.ts';
 
 const iconv = onDemand(async () => (await import('iconv-lite')).default);
 const csv = onDemand(() => import('./csv.ts'));
-const yaml = onDemand(() => import('./yaml/decode.ts'));
+const yaml = onDemand(() => import('./yaml-decode.ts'));
 const gzip = onDemand(() => import('./gzip/gzip.ts'));
 const zlib = onDemand(() => import('node:zlib'));
 

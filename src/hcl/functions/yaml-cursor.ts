@@ -1,5 +1,5 @@
-import { Diagnostic } from '../../../support/diagnostic.ts';
-import { lineAt } from '../../../support/source.ts';
+import { Diagnostic } from '../../support/diagnostic.ts';
+import { lineAt } from '../../support/source.ts';
 
 const isSpace = (character: string): boolean => character === ' ' || character === '\t';
 

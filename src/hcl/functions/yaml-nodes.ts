@@ -1,10 +1,10 @@
-import { spend } from '../../eval/steps.ts';
-import { MAX_DATA_DEPTH } from '../../values/json.ts';
-import { NULL, objectValue, tupleValue, type Value } from '../../values/value.ts';
-import { pastLimit } from '../result.ts';
-import type { Cursor } from './cursor.ts';
-import { readBlock, readPlain, readQuoted } from './scalars.ts';
-import { Values, type Content, type Properties } from './values.ts';
+import { spend } from '../eval/steps.ts';
+import { MAX_DATA_DEPTH } from '../values/json.ts';
+import { NULL, objectValue, tupleValue, type Value } from '../values/value.ts';
+import { pastLimit } from './result.ts';
+import type { Cursor } from './yaml-cursor.ts';
+import { readBlock, readPlain, readQuoted } from './yaml-scalars.ts';
+import { Values, type Content, type Properties } from './yaml-values.ts';
 
 const NAME = /[^\s,[\]{}:?]*/y;
 const TAG = /!<[^\s>]*>|[^\s,[\]{}]*/y;

@@ -1,11 +1,11 @@
-import { convert } from '../../values/convert.ts';
-import { numberFromText, numberValue } from '../../values/number.ts';
-import { quote } from '../../values/quote.ts';
-import { STRING } from '../../values/type.ts';
-import { boolValue, NULL, stringValue, type Value } from '../../values/value.ts';
-import { fromBase64 } from '../bytes.ts';
-import { refuse } from '../result.ts';
-import { parseTimestamp, timestampText } from '../timestamp.ts';
+import { convert } from '../values/convert.ts';
+import { numberFromText, numberValue } from '../values/number.ts';
+import { quote } from '../values/quote.ts';
+import { STRING } from '../values/type.ts';
+import { boolValue, NULL, stringValue, type Value } from '../values/value.ts';
+import { fromBase64 } from './bytes.ts';
+import { refuse } from './result.ts';
+import { parseTimestamp, timestampText } from './timestamp.ts';
 
 const DATE_AND_TIME =
   /^(\d{4}-\d\d?-\d\d?)(?:[Tt](\d\d?:\d\d?:\d\d?)(?:\.\d+)?(Z|[+-]\d\d:\d\d)| +(\d\d?:\d\d?:\d\d?)(?:\.\d+)?)?$/;

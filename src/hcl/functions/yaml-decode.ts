@@ -2,12 +2,12 @@
  * Reads YAML as Terragrunt does. No library serves: yaml takes 1.4 GB for 10 MB, and js-yaml refuses or misreads
  * indentation that Terragrunt accepts.
  */
-import { lineAt } from '../../../support/source.ts';
-import { paced, spend } from '../../eval/steps.ts';
-import type { Value } from '../../values/value.ts';
-import { refuse } from '../result.ts';
-import { Cursor } from './cursor.ts';
-import { NodeReader } from './nodes.ts';
+import { lineAt } from '../../support/source.ts';
+import { paced, spend } from '../eval/steps.ts';
+import type { Value } from '../values/value.ts';
+import { refuse } from './result.ts';
+import { Cursor } from './yaml-cursor.ts';
+import { NodeReader } from './yaml-nodes.ts';
 
 const CONTROL_CHARACTER = /[^\t\n -\uffff]/;
 

@@ -1,12 +1,12 @@
-import { Diagnostic } from '../../../support/diagnostic.ts';
-import { lineAt } from '../../../support/source.ts';
-import { asString } from '../../eval/param.ts';
-import { spend } from '../../eval/steps.ts';
-import { convert } from '../../values/convert.ts';
-import { STRING } from '../../values/type.ts';
-import type { Value } from '../../values/value.ts';
-import { MAX_ITEMS, pastLimit, refuse } from '../result.ts';
-import { refuseTag, scalarValue, type Scalar } from './resolve.ts';
+import { Diagnostic } from '../../support/diagnostic.ts';
+import { lineAt } from '../../support/source.ts';
+import { asString } from '../eval/param.ts';
+import { spend } from '../eval/steps.ts';
+import { convert } from '../values/convert.ts';
+import { STRING } from '../values/type.ts';
+import type { Value } from '../values/value.ts';
+import { MAX_ITEMS, pastLimit, refuse } from './result.ts';
+import { refuseTag, scalarValue, type Scalar } from './yaml-resolve.ts';
 
 /** What stands before a node's content. */
 export interface Properties {

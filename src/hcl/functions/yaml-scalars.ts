@@ -1,6 +1,6 @@
 /** Reads the text of a scalar in each of YAML's styles. `parent` is the column of the block collection around it. */
-import { spend } from '../../eval/steps.ts';
-import type { Cursor } from './cursor.ts';
+import { spend } from '../eval/steps.ts';
+import type { Cursor } from './yaml-cursor.ts';
 
 export const ESCAPED = '\0\x07\b\t\n\v\f\r\x1b"\\\x85\xa0\u2028\u2029';
 export const ESCAPE_LETTERS = '0abtnvfre"\\N_LP';

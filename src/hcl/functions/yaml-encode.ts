@@ -2,13 +2,13 @@
  * Lays YAML out exactly as Terragrunt does. No library does, and one different byte in user data or a
  * Helm value shows as a change in every plan.
  */
-import { checkSize } from '../../eval/limits.ts';
-import { spend, spendOnText } from '../../eval/steps.ts';
-import { toJson } from '../../values/json.ts';
-import { numberToText } from '../../values/number.ts';
-import { sortedEntries } from '../../values/order.ts';
-import { isMapping, isSequence, type Value } from '../../values/value.ts';
-import { ESCAPE_LETTERS, ESCAPED } from './scalars.ts';
+import { checkSize } from '../eval/limits.ts';
+import { spend, spendOnText } from '../eval/steps.ts';
+import { toJson } from '../values/json.ts';
+import { numberToText } from '../values/number.ts';
+import { sortedEntries } from '../values/order.ts';
+import { isMapping, isSequence, type Value } from '../values/value.ts';
+import { ESCAPE_LETTERS, ESCAPED } from './yaml-scalars.ts';
 
 const WIDTH = 80;
 const MAX_INLINE_KEY_BYTES = 128;
