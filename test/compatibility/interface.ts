@@ -1,8 +1,8 @@
 // Describes a checkout's public interface as plain statements, so that a release's can be held against today's.
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
-import { build, transformSync } from 'esbuild';
+import { build } from 'rolldown';
 import ts from 'typescript';
 import { temporaryFolder } from '../support/index.ts';
 
@@ -20,18 +20,17 @@ async function loadTables(checkout: string) {
     .filter((file) => /^(commands|flag|old-spellings)\.ts$/.test(path.basename(file)))
     .map((file) => `export * from ${JSON.stringify(file)};`)
     .join('');
-  const outfile = path.join(temporaryFolder(), 'tables.cjs');
-  const stdin = { contents, resolveDir: checkout };
+  const [input, file] = ['tables.js', 'tables.cjs'].map((name) => path.join(temporaryFolder(), name));
+  writeFileSync(input, contents);
   await build({
-    stdin,
-    outfile,
-    bundle: true,
+    input,
     platform: 'node',
-    mainFields: ['module', 'main'],
+    resolve: { mainFields: ['module', 'main'] },
     external: ['performance'],
-    logLevel: 'error',
+    logLevel: 'silent',
+    output: { file, format: 'cjs', codeSplitting: false },
   });
-  return createRequire(outfile)(outfile);
+  return createRequire(file)(file);
 }
 
 /** By command: each spelling of each flag, its choices and its variables. Old spellings are under `old`. */
@@ -67,13 +66,13 @@ export async function commandLineOf(checkout: string) {
   return { commands, old };
 }
 
-/** The environment variables that the code names, outside comments. */
+/** The environment variables that the code names, outside comments and types. */
 export function variablesOf(checkout: string): string[] {
   return distinct(
     sourcesBelow(path.join(checkout, 'src')).flatMap((file) => {
-      const { code } = transformSync(readFileSync(file, 'utf8'), { loader: 'ts', minifyWhitespace: true });
       const found = [];
       const visit = (node: ts.Node) => {
+        if (ts.isTypeNode(node) || ts.isInterfaceDeclaration(node)) return;
         const isKey = ts.isIdentifier(node) && isPropertyName(node);
         if (
           isKey ||
@@ -84,7 +83,7 @@ export function variablesOf(checkout: string): string[] {
           found.push(...(node.text.match(VARIABLE) ?? []));
         ts.forEachChild(node, visit);
       };
-      visit(ts.createSourceFile('code.js', code, ts.ScriptTarget.Latest, true));
+      visit(ts.createSourceFile(file, readFileSync(file, 'utf8'), ts.ScriptTarget.Latest, true));
       return found;
     }),
   );
