@@ -1,4 +1,5 @@
 import { remember } from '../support/memo.ts';
+import { widthOf } from './columns.ts';
 import { printable } from './text.ts';
 
 export interface Listed {
@@ -9,7 +10,8 @@ export interface Listed {
 
 const lines = (rows: readonly string[]): string => rows.map((row) => `${row}\n`).join('');
 const widest = (names: readonly string[]): number =>
-  names.reduce((most, { length }) => Math.max(most, length), 0);
+  names.reduce((most, name) => Math.max(most, widthOf(name)), 0);
+const padded = (name: string, width: number): string => name + ' '.repeat(Math.max(0, width - widthOf(name)));
 
 export const renderPaths = (items: readonly Listed[]): string =>
   lines(items.map(({ path }) => printable(path)));
@@ -22,17 +24,17 @@ export function renderColumns(items: readonly Listed[], screenWidth: number): st
     Array.from({ length: Math.ceil(names.length / perRow) }, (_, row) =>
       names
         .slice(row * perRow, (row + 1) * perRow)
-        .map((name) => name.padEnd(width))
+        .map((name) => padded(name, width))
         .join(''),
     ),
   );
 }
 
 export function renderLong(items: readonly Listed[], withDependencies: boolean): string {
-  const width = widest(items.map(({ path }) => path)) + 2;
+  const width = widest(items.map(({ path }) => printable(path))) + 2;
   const row = ({ type, path, dependencies }: Listed): string =>
     printable(
-      `${type.padEnd(6)}${withDependencies && dependencies.length > 0 ? `${path.padEnd(width - 1)} ${dependencies.toSorted().join(', ')}` : path}`,
+      `${type.padEnd(6)}${withDependencies && dependencies.length > 0 ? `${padded(printable(path), width - 1)} ${dependencies.toSorted().join(', ')}` : path}`,
     );
   return lines([{ type: 'Type', path: 'Path', dependencies: ['Dependencies'] }, ...items].map(row));
 }
