@@ -1,3 +1,4 @@
+import { mkdirSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { describeWith, serve, useMoto } from '../support/index.ts';
 import { project, remoteState, s3Project, stateText, unit } from './rig.ts';
@@ -66,6 +67,20 @@ describeWith(['tofu', 'moto'], 'backend orphans', () => {
     expect(locks.stderr).toContain('Terrafold cannot see the locks of the azurerm backend');
     expect(locks.stderr).not.toContain('Found');
   });
+
+  // Permissions would not stop root. Node.js cannot open a name that is not UTF-8, which only Linux allows.
+  it.runIf(process.platform === 'linux')(
+    'names a local folder that it cannot list, and claims nothing',
+    async () => {
+      const box = project({ 'a/terragrunt.hcl': remoteState('local', 'path = "a.tfstate"') });
+      mkdirSync(Buffer.concat([Buffer.from(box.path('.terragrunt-cache/old')), Buffer.from([0xff])]), {
+        recursive: true,
+      });
+      const { stderr } = await box.ok('backend orphans');
+      expect(stderr).toMatch(/Cannot list \S*old.*That place is not searched/);
+      expect(stderr).not.toContain('Found no state');
+    },
+  );
 
   it('reads the code of a unit that is not generated, and claims nothing while that is not fetched', async () => {
     const box = project({

@@ -100,7 +100,7 @@ interface DirectAccess {
   workspaces(address: StateAddress, requester: Requester): Promise<string[]>;
   /**
    * The states that belong with the units below `root`, and that none of `owners` has. They are of any type.
-   * A place that cannot be searched fails the search, unless the type gives it to `passOver`.
+   * A place that cannot be searched goes to `passOver`, or fails the search. A local folder never fails it.
    */
   unowned(
     root: string,

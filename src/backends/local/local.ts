@@ -1,10 +1,18 @@
-import { readdirSync } from 'node:fs';
+import { type Dirent, readdirSync } from 'node:fs';
 import { rename } from 'node:fs/promises';
 import path from 'node:path';
 import { describeState, isBlank, parseState, type State } from '../../engine/state/state.ts';
 import type { Entries, Value } from '../../hcl/values/value.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
-import { isDirectory, isFile, readText, realPath, statOf } from '../../support/fs/files.ts';
+import {
+  fsFailure,
+  isDirectory,
+  isFile,
+  readText,
+  realPath,
+  statOf,
+  unlessCode,
+} from '../../support/fs/files.ts';
 import { isWithin, relativePath } from '../../support/fs/paths.ts';
 import { writeWhole } from '../../support/fs/record.ts';
 import type { Holder } from '../../support/lock/claims.ts';
@@ -38,14 +46,18 @@ export const localBackend: BackendType = {
       const folder = localPathsOf(settings).workspaces;
       return Promise.resolve(isDirectory(folder) ? readdirSync(folder) : []);
     },
-    async unowned(root, owners) {
-      const files = await unownedFiles(root, owners);
+    async unowned(root, owners, passOver) {
+      const files = await unownedFiles(root, owners, passOver);
       return new Map(files.map((file) => [relativePath(realPath(root), file), localStore(file).read]));
     },
   },
 };
 
-async function unownedFiles(root: string, all: readonly StateOwner[]): Promise<string[]> {
+async function unownedFiles(
+  root: string,
+  all: readonly StateOwner[],
+  passOver?: (failure: Diagnostic) => void,
+): Promise<string[]> {
   const { default: glob } = await import('fast-glob');
   const owners = all.filter(({ address }) => address.type === LOCAL);
   const setting = (name: string): string[] =>
@@ -59,11 +71,26 @@ async function unownedFiles(root: string, all: readonly StateOwner[]): Promise<s
     ...all.map(({ dir }) => realPath(path.join(dir, '.terragrunt-cache'))),
   ];
   const ignore = ['**/.terraform/**', '**/.git/**', '**/node_modules/**'];
-  const options = { ignore, dot: true, absolute: true, followSymbolicLinks: false, suppressErrors: true };
-  return [...new Set([root, ...prefixes.filter((prefix) => prefix.length > 1)].map(realPath))]
+  const isOwned = (target: string): boolean =>
+    owned.has(target) || ownedFolders.some((folder) => isWithin(folder, target));
+  const roots = new Set([root, ...prefixes.filter((prefix) => prefix.length > 1)].map(realPath));
+  // The library either stops at a folder that it cannot list, or says nothing of it.
+  const list = (folder: string, options: { withFileTypes: true }): Dirent[] => {
+    try {
+      const notMadeYet = roots.has(path.resolve(folder)) ? ['ENOENT', 'ENOTDIR'] : [];
+      return unlessCode(notMadeYet, () => readdirSync(folder, options)) ?? [];
+    } catch (error) {
+      const failure = fsFailure(`Cannot list ${folder}`, error);
+      if (!isOwned(path.resolve(folder))) passOver?.(failure);
+      return [];
+    }
+  };
+  const fs = { readdirSync: list as typeof readdirSync };
+  const options = { ignore, fs, dot: true, absolute: true, followSymbolicLinks: false };
+  return [...roots]
     .flatMap((cwd) => glob.sync('**/*.tfstate', { cwd, ...options }))
     .map((file) => path.resolve(file))
-    .filter((file) => !owned.has(file) && !ownedFolders.some((folder) => isWithin(folder, file)));
+    .filter((file) => !isOwned(file));
 }
 
 /** The settings with both paths filled in, each as `resolve` makes it of what is written. */
