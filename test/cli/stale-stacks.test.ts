@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { openProject } from '../../src/app/project.ts';
 import { noteStaleFolder } from '../../src/app/select/discover.ts';
@@ -151,4 +152,23 @@ test('check lets only a unit that never runs lack its source', async () => {
     'planned/terragrunt.hcl': excluded('["apply"]'),
   });
   expect((await check(box)).lines).toEqual(['planned/terragrunt.hcl:1 invalid-config planned']);
+});
+
+test('reads the outputs of units that are not generated, and makes none of their folders', async () => {
+  const names = ['sourced', 'inline', 'app'];
+  const reads = (name) =>
+    `dependency "${name}" {\nconfig_path = "../${name}"\nmock_outputs = { id = "mock" }\n}\n`;
+  const box = sandbox({
+    'live/terragrunt.stack.hcl': names
+      .map((name) => `unit "${name}" {\nsource = "../units/${name}"\npath = "${name}"\n}\n`)
+      .join(''),
+    'module/main.tf': 'output "id" { value = 1 }',
+    'units/sourced/terragrunt.hcl': 'terraform { source = "../../../module" }',
+    'units/inline/terragrunt.hcl': '',
+    'units/inline/main.tf': 'output "id" { value = 1 }',
+    'units/app/terragrunt.hcl': `${reads('sourced')}${reads('inline')}inputs = { ids = [dependency.sourced.outputs.id, dependency.inline.outputs.id] }`,
+  });
+  const { stdout } = await box.run(['render', '--all', '--json', '--working-dir', 'live']);
+  expect(stdout).toContain('"ids":["mock","mock"]');
+  expect(readdirSync(box.path('live'))).toEqual(['terragrunt.stack.hcl']);
 });

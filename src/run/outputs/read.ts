@@ -89,6 +89,12 @@ export async function readOutputs(needs: OutputsNeeds, seen?: Entries): Promise<
   throw new Diagnostic({ summary: 'The engine failed, with an error that the unit ignores' });
 }
 
+/** For a stack's unit that is only in memory, whose folder must not be made. Undefined if only a working folder would tell. */
+export async function readWithoutWorkdir({ unit, state }: OutputsNeeds): Promise<Entries | undefined> {
+  const found = (await unit.resolve(() => allowsShortcuts(unit, 'output'))) && (await state.withoutWorkdir());
+  return found ? (found.state?.content?.outputs ?? new Map()) : undefined;
+}
+
 /** Nothing in the config may change which state the engine reads. */
 export function allowsShortcuts(unit: UnitConfig, reading: string): boolean {
   const settings = unit.settings();

@@ -21,7 +21,7 @@ import type { Emit } from '../events/events.ts';
 import { UnitEvents } from '../events/unit-events.ts';
 import { keyedDigester } from '../history/key.ts';
 import { OutputsCache } from '../outputs/cache.ts';
-import { readOutputs } from '../outputs/read.ts';
+import { readOutputs, readWithoutWorkdir } from '../outputs/read.ts';
 import { Initializer } from '../setup/init.ts';
 import { FolderLocks } from '../setup/lock.ts';
 import { type SharedSetup, WorkdirSetup } from '../setup/workdir.ts';
@@ -174,6 +174,8 @@ export class Session {
     }
     const pending = await this.options.findPending?.(this, unit, 'whole state');
     if (pending?.state.content) return pending.state.content.outputs;
+    const ungenerated = !isDirectory(unit.dir) && (await readWithoutWorkdir(parts));
+    if (ungenerated) return ungenerated;
     return setup.locked(async () =>
       (await unit.resolve(isToolUnit))
         ? (await import('../tool/outputs.ts')).readToolOutputs(parts)
