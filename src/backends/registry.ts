@@ -6,11 +6,11 @@ import { suggestedStateCommand } from '../support/shell/suggested-command.ts';
 import type { BackendType, StateAddress } from './common/backend-type.ts';
 import { azurermBackend, httpBackend, otherBackend, serviceBackend } from './engine/types.ts';
 import { gcsBackend } from './gcs/gcs.ts';
-import { localBackend } from './local/local.ts';
+import { LOCAL, localBackend } from './local/local.ts';
 import { s3Backend } from './s3/s3.ts';
 
 export const BACKEND_TYPES: ReadonlyMap<string, BackendType> = new Map([
-  ['local', localBackend],
+  [LOCAL, localBackend],
   ['s3', s3Backend],
   ['gcs', gcsBackend],
   ['azurerm', azurermBackend],

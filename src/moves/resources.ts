@@ -5,6 +5,7 @@ import type { StateAccess } from '../backends/access.ts';
 import { stateIn } from '../backends/common/backend-type.ts';
 import type { RunEngine } from '../backends/engine/commands.ts';
 import { isSame, type Move } from '../backends/move.ts';
+import { scratchEnvironment } from '../engine/command/arguments.ts';
 import { holds, objectsAt, parseState, type State } from '../engine/state/state.ts';
 import { MOVES_FILE, type ResourceMove } from '../graph/moves/moves.ts';
 import { Diagnostic } from '../support/diagnostic.ts';
@@ -55,9 +56,8 @@ export async function statesAfter(
     const [source, target] = ['from.tfstate', 'to.tfstate'];
     await writeFile(path.join(scratch, source), from.text, { mode: 0o600 });
     if (to && !finished) await writeFile(path.join(scratch, target), to.text, { mode: 0o600 });
-    const plain = Object.entries(env).filter(([name]) => !/^TF_(CLI_ARGS|DATA_DIR|ENCRYPTION)/.test(name));
     const words = ['state', 'mv', `-state=${source}`, `-state-out=${target}`, address, newAddress];
-    await run(words, scratch, { ...Object.fromEntries(plain), TF_WORKSPACE: 'default' });
+    await run(words, scratch, { ...scratchEnvironment(env), TF_ENCRYPTION: undefined });
     const read = async (name: string): Promise<State> =>
       parseState(await readFile(path.join(scratch, name), 'utf8'), name);
     return { from: await read(source), to: finished ?? (await read(target)) };

@@ -78,10 +78,10 @@ export async function refuseUnrecordedRename(
   if (!best) return;
   const { cwd } = session.options;
   const places = [best.dir, unit.dir].map((dir) => fromFolder(cwd, dir));
-  const doubt = others.map(({ dir }) => relativePath(cwd, dir)).join(', ');
+  const otherOrigins = others.map(({ dir }) => relativePath(cwd, dir)).join(', ');
   throw new Diagnostic({
     summary: `${guess ? 'This unit may have been' : 'Git shows that this unit was'} renamed from ${relativePath(cwd, best.dir)}, and no move is recorded`,
-    detail: `${best.cause} Without it, everything would be created again.${doubt && ` It may also come from ${doubt}.`}`,
+    detail: `${best.cause} Without it, everything would be created again.${otherOrigins && ` It may also come from ${otherOrigins}.`}`,
     fix: [
       'Record the move, and commit that:',
       `  ${suggestedCommand(['mv', ...places], cwd)}`,

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { applyJobs } from '../../src/pipelines/apply-jobs.ts';
 import { renderGithub } from '../../src/pipelines/github.ts';
-import { renderGitlab } from '../../src/pipelines/gitlab.ts';
+import { renderGitlab } from '../../src/pipelines/gitlab/gitlab.ts';
 import { readSettings } from '../../src/pipelines/settings.ts';
 import { ancestors, anyAcyclicGraph, chain, graphOf } from '../graph/build-graph.ts';
 import { describeWith, sandbox } from '../support/index.ts';

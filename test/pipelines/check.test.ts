@@ -4,7 +4,7 @@ import { parse } from 'yaml';
 import { renderAtlantis } from '../../src/pipelines/atlantis.ts';
 import { asCommitted } from '../../src/pipelines/committed-file.ts';
 import { renderGithub } from '../../src/pipelines/github.ts';
-import { renderGitlab } from '../../src/pipelines/gitlab.ts';
+import { renderGitlab } from '../../src/pipelines/gitlab/gitlab.ts';
 import { MARK } from '../../src/pipelines/pipeline.ts';
 import { readSettings } from '../../src/pipelines/settings.ts';
 import { describeWith, sandbox } from '../support/index.ts';

@@ -79,21 +79,21 @@ function certain(
   unplaced: readonly Unplaced[],
 ): Orphan[] {
   const mayOwn = (unit: Unplaced, state: Candidate): boolean => !unit.type || unit.type === state.type;
-  const doubted = candidates.filter((state) => unplaced.some((unit) => mayOwn(unit, state)));
+  const uncertain = candidates.filter((state) => unplaced.some((unit) => mayOwn(unit, state)));
   const dirs = unplaced
-    .filter((unit) => doubted.some((state) => mayOwn(unit, state)))
+    .filter((unit) => uncertain.some((state) => mayOwn(unit, state)))
     .map(({ dir }) => relativePath(cwd, dir));
-  if (doubted.length > 0)
+  if (uncertain.length > 0)
     log(
       'warn',
       [
         `Cannot tell which states have no unit, since the config alone does not tell where the state is for: ${dirs.join(', ')}`,
-        `These may be theirs, and are not listed: ${doubted.map(({ address }) => address).join(', ')}`,
+        `These may be theirs, and are not listed: ${uncertain.map(({ address }) => address).join(', ')}`,
         'Mend those units, generate the stacks and run init, or give each a remote_state with the whole address.',
       ].join('\n'),
     );
   return candidates
-    .filter((state) => !doubted.includes(state))
+    .filter((state) => !uncertain.includes(state))
     .map(({ address, holds }) => ({ address, holds }));
 }
 

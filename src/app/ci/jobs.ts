@@ -4,7 +4,9 @@ import { EngineCommand } from '../../engine/command/command.ts';
 import { configsOf } from '../../graph/tree.ts';
 import { trustingCheckout } from '../../pipelines/checkout.ts';
 import { asCommitted, checkFile } from '../../pipelines/committed-file.ts';
-import { IDLE_FILE, idleReport } from '../../pipelines/gitlab-stages.ts';
+import { IDLE_FILE, idleReport } from '../../pipelines/gitlab/stage-jobs.ts';
+import { githubHost } from '../../pipelines/hosts/github.ts';
+import { gitlabHost } from '../../pipelines/hosts/gitlab.ts';
 import { liveCommits } from '../../pipelines/jobs/history.ts';
 import { removalsSince } from '../../pipelines/jobs/removals.ts';
 import { AFTER_A_STOP, mergedSummaries } from '../../pipelines/jobs/reviews.ts';
@@ -34,13 +36,15 @@ export function jobCommand(task: string): EngineCommand {
   return EngineCommand.of(task.startsWith('apply-') ? ['apply', '-lock-timeout=5m'] : ['apply']);
 }
 
-export function performJob(frontEnd: FrontEnd, given: PipelineJob): Promise<number> {
+export function performJob(frontEnd: FrontEnd, given: Omit<PipelineJob, 'host'>): Promise<number> {
   const { system, task } = given;
+  const hostOf = system === 'github' ? githubHost : gitlabHost;
+  const host = hostOf(frontEnd.env, given.setup.settings, frontEnd.processes.stopped);
   const setup = asCommitted(system, given.setup);
   const request = pipelineRequest(setup, given.request);
   const perform = new Map(Object.entries({ plan, drift, start, report })).get(task) ?? apply;
   return perform(
-    { ...given, setup, request },
+    { ...given, host, setup, request },
     { ...frontEnd, env: trustingCheckout(frontEnd.env, setup.root) },
   );
 }

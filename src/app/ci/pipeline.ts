@@ -6,9 +6,10 @@ import { type ConfigReads, configReadsOf } from '../../graph/reads.ts';
 import { configsOf, edgeProblems } from '../../graph/tree.ts';
 import { applyJobs, stagedJobs, withMovesInTurn, withRemovals } from '../../pipelines/apply-jobs.ts';
 import { renderAtlantis } from '../../pipelines/atlantis.ts';
+import { isJobCheckout, trustingCheckout } from '../../pipelines/checkout.ts';
 import { asCommitted, checkFile, earlierFormatNotice, writeFile } from '../../pipelines/committed-file.ts';
 import { renderGithub } from '../../pipelines/github.ts';
-import { renderGitlab } from '../../pipelines/gitlab.ts';
+import { renderGitlab } from '../../pipelines/gitlab/gitlab.ts';
 import { type CiSetup, fileOf, type Pipeline, type System } from '../../pipelines/pipeline.ts';
 import { MOST_JOBS, readSettings } from '../../pipelines/settings.ts';
 import { isApprovedInItsJob } from '../../pipelines/stages.ts';
@@ -128,7 +129,10 @@ export async function pipelineFile(
 ): Promise<string> {
   const committed = mode ? asCommitted(system, given) : given;
   const setup = mode === 'check' ? committed : given;
-  const { project, selection } = await pipelineUnits(frontEnd, pipelineRequest(setup, request));
+  const env = isJobCheckout(frontEnd.env, setup.root)
+    ? trustingCheckout(frontEnd.env, setup.root)
+    : frontEnd.env;
+  const { project, selection } = await pipelineUnits({ ...frontEnd, env }, pipelineRequest(setup, request));
   let text: string;
   if (system === 'atlantis') text = await atlantisFile(project, setup, selection);
   else {

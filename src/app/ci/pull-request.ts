@@ -6,7 +6,7 @@ import { removalsSince } from '../../pipelines/jobs/removals.ts';
 import { isReviewed, KEPT_SUMMARY } from '../../pipelines/pipeline.ts';
 import type { Stage } from '../../pipelines/stages.ts';
 import { failOnProblem } from '../../report/summary/fail-on.ts';
-import { writeSummaryFiles } from '../../report/summary/files.ts';
+import { writeSummaryFiles } from '../../report/summary-files/files.ts';
 import type { FailCondition } from '../../report/summary/options.ts';
 import { save } from '../../report/save.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
-import { writeSummaryFiles } from '../../report/summary/files.ts';
+import { writeSummaryFiles } from '../../report/summary-files/files.ts';
 import { summaryFormatOf } from '../../report/summary/options.ts';
 import { mergeSummaries } from '../../report/summary/merge.ts';
 import { readSummaries } from '../../report/summary/read.ts';

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { LOCAL } from '../../backends/local/local.ts';
 import type { UnitConfig } from '../../config/load/unit.ts';
 import { isToolUnit } from '../../config/tool.ts';
 import { blocksOf, moduleFilesIn } from '../../module/files.ts';
@@ -34,7 +35,7 @@ function inLocalState(unit: UnitConfig, location: Location, options: LocationOpt
   const known = stateAddressOf(unit, options);
   // The backend of a module that is not fetched is unknown, but a state in the unit's folder tells.
   const mayBeLocal = !known && !unit.settings().block('remote_state');
-  const local = mayBeLocal ? localStateOf(location, { type: 'local', settings: new Map() }) : known?.local;
+  const local = mayBeLocal ? localStateOf(location, { type: LOCAL, settings: new Map() }) : known?.local;
   if (!local) return [];
   const isLost = (written: string, place: string): boolean =>
     source ? path.resolve(workdir, written) !== place : !path.isAbsolute(written);

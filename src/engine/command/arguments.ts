@@ -62,6 +62,12 @@ export function argumentVariablesOf(command: string): string[] {
   return [`TF_CLI_ARGS_${command.replace(/[ -]/g, '_')}`, 'TF_CLI_ARGS'];
 }
 
+/** For a call of our own in a scratch folder, which the user's `TF_CLI_ARGS*` and workspace are not meant for. */
+export function scratchEnvironment(env: Environment): Environment {
+  const kept = Object.entries(env).filter(([name]) => !name.startsWith('TF_CLI_ARGS'));
+  return { ...Object.fromEntries(kept), TF_DATA_DIR: undefined, TF_WORKSPACE: 'default' };
+}
+
 /** As a shell would, without running one. `source` names the text for messages. */
 export function splitArguments(text: string, source: string): string[] {
   try {

@@ -3,6 +3,7 @@ import { SENSITIVE } from '../../hcl/values/marks.ts';
 import type { Entries } from '../../hcl/values/value.ts';
 import { objectAddress, resourceNamesOf } from '../../module/address.ts';
 import type { Declares } from '../../module/refactorings.ts';
+import { memberOf } from '../../support/member-of.ts';
 import { remember } from '../../support/memo.ts';
 import { type Instance, instancesOf, type State } from '../state/state.ts';
 import {
@@ -12,7 +13,7 @@ import {
   type PlanChanges,
   type ResourceChange,
 } from './changes.ts';
-import { memberOf, valuesDiffer } from './json.ts';
+import { valuesDiffer } from './json.ts';
 
 /**
  * What an apply did, as far as the states before and after it show. They cannot show what left a state as it was,

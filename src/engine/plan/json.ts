@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { objectAddress } from '../../module/address.ts';
+import { memberOf } from '../../support/member-of.ts';
 import type { Action, OutputChange, PlanChanges, ResourceChange } from './changes.ts';
 
 /** The parts of `show -json` that we read. They hold values: keep them out of events. */
@@ -132,12 +133,6 @@ function changedAttributes({ before, after, after_unknown }: DocumentChange): st
     holdsTrue(memberOf(after_unknown, name)) ||
     !isDeepStrictEqual(memberOf(before, name) ?? null, memberOf(after, name) ?? null);
   return [...names].filter(differs).sort();
-}
-
-export function memberOf(data: unknown, key: string | number): unknown {
-  return typeof data === 'object' && data !== null && Object.hasOwn(data, key)
-    ? (data as Record<string, unknown>)[key]
-    : undefined;
 }
 
 /** Whether a mask such as `after_unknown` flags any part of its value. */

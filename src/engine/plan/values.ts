@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type DocumentChange, holdsTrue, memberOf, type PlanDocument, resourceChange } from './json.ts';
+import { memberOf } from '../../support/member-of.ts';
+import { type DocumentChange, holdsTrue, type PlanDocument, resourceChange } from './json.ts';
 
 /** A value after the apply. `unchanged` stands for what was in the same place before. */
 export type PlannedValue =

@@ -1,3 +1,4 @@
+import { memberOf } from '../../support/member-of.ts';
 import { isSecretKey } from '../../support/secrets/keys.ts';
 import { concealer, HIDDEN } from '../../support/secrets/secrets.ts';
 import { type Instance, markedInstancesOf, type State } from './state.ts';
@@ -97,5 +98,3 @@ function untyped(data: unknown): unknown {
 
 const entriesIn = (data: unknown): [string, unknown][] =>
   typeof data === 'object' ? Object.entries(data ?? {}) : [];
-
-const memberOf = (data: unknown, key: string): unknown => entriesIn(data).find(([name]) => name === key)?.[1];

@@ -49,7 +49,7 @@ export function readState(
   sharesDir = false,
 ): State {
   const block = blockOf(items.get('terraform.backend') ?? items.get('terraform.cloud'));
-  const type = block ? (block.labels[0] ?? 'cloud') : LOCAL;
+  const type = block ? (block.labels[0] ?? block.type) : LOCAL;
   const isLocal = type === LOCAL;
   const { locationKeys, optionalKeys = [] } = backendType(type);
   const refuseBlock = (summary: string, fix: string): never => {
@@ -70,7 +70,7 @@ export function readState(
   const recorded = sharesDir ? undefined : recordedBackendOf(dir);
   // As with GitLab's http backend, the environment or the arguments of init say everything, and still will.
   const isOpen = !locationKeys && settings.size === 0 && partial.length === 0;
-  if (block && (isOpen || type === 'cloud' || block.body.blocks.length > 0 || !constants)) {
+  if (block && (isOpen || block.type !== 'backend' || block.body.blocks.length > 0 || !constants)) {
     if (isLocal || partial.length > 0 || referencesIn(block.body).some(({ root }) => root === 'path'))
       refuseBlock(
         `Cannot tell where this ${type} backend keeps its state`,

@@ -1,5 +1,5 @@
 import type { Environment } from '../../support/environment.ts';
-import { triggerName } from '../gitlab.ts';
+import { triggerName } from '../gitlab/gitlab.ts';
 import type { Settings } from '../settings.ts';
 import { mergedOnGitlab } from './gitlab-merged.ts';
 import {

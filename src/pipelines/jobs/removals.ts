@@ -1,8 +1,8 @@
 import path from 'node:path';
 import { parseDocument } from 'yaml';
-import { memberOf } from '../../engine/plan/json.ts';
 import type { Removal } from '../../graph/moves/moves.ts';
 import { relativePath } from '../../support/fs/paths.ts';
+import { memberOf } from '../../support/member-of.ts';
 import type { Git } from './history.ts';
 
 /** The removals that one of the live commits does not record. It reads no state, for which `start` has no credentials. */

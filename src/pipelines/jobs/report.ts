@@ -4,7 +4,7 @@ import { CONFIG_NAMES } from '../../config/load/loader.ts';
 import { STACK_NAME } from '../../config/schema/stack-schema.ts';
 import { MOVES_FILE, placeAfter, removalsIn } from '../../graph/moves/moves.ts';
 import { readMovesFile } from '../../graph/moves/read.ts';
-import { code, renderMarkdown } from '../../report/summary/markdown.ts';
+import { code, renderMarkdown } from '../../report/summary-files/markdown.ts';
 import { mergeSummaries } from '../../report/summary/merge.ts';
 import { readSummaries } from '../../report/summary/read.ts';
 import type { Summary } from '../../report/summary/summary.ts';

@@ -157,7 +157,7 @@ export function createReporter(options: ReporterOptions): Reporter {
     // A file that an earlier run left must not pass for this one's.
     const record = run ?? (options.args && new RunRecord(options.args, [], now()));
     if (record && summaryFile.length > 0) {
-      const { writeSummaryFiles } = await import('../summary/files.ts');
+      const { writeSummaryFiles } = await import('../summary-files/files.ts');
       const portable =
         summary && shownName === relativeName ? summary : await summarise(record, relativeName);
       await writeSummaryFiles(portable, summaryFile, cwd);

@@ -13,7 +13,7 @@ interface Finding {
 }
 
 export interface Findings {
-  readonly kind: 'broken' | 'destroys' | 'removed' | 'moves' | 'drift' | 'causes' | 'doubts' | 'warnings';
+  readonly kind: 'broken' | 'destroys' | 'removed' | 'moves' | 'drift' | 'causes' | 'inexact' | 'warnings';
   readonly title: string;
   readonly items: readonly Finding[];
 }
@@ -113,7 +113,7 @@ export function findingsOf({ units, command, removed = [] }: Summary): Findings[
         }),
       ),
     ),
-    list('doubts', 'Plans that are not exact', ({ plan, policy }) => {
+    list('inexact', 'Plans that are not exact', ({ plan, policy }) => {
       if (!plan || plan.accuracy === 'exact' || plan.broken) return [];
       const note = noteOf(
         plan.waitsFor.length > 0 && `waits for ${plan.waitsFor.join(', ')}`,

@@ -1,8 +1,8 @@
 import schema from '../../../docs/summary.schema.json';
-import { memberOf } from '../../engine/plan/json.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
 import { readText } from '../../support/fs/files.ts';
 import { jsonIfValid, RecordFormat } from '../../support/fs/record.ts';
+import { memberOf } from '../../support/member-of.ts';
 import type { Summary } from './summary.ts';
 
 const FORMAT = new RecordFormat<Summary>({ version: schema.properties.version.const });

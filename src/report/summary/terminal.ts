@@ -15,7 +15,7 @@ const COLORS = {
   moves: 'cyan',
   drift: 'yellow',
   causes: 'cyan',
-  doubts: 'yellow',
+  inexact: 'yellow',
   warnings: 'yellow',
 } as const;
 

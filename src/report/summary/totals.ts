@@ -20,7 +20,7 @@ function describeTotals(summary: Omit<Summary, 'totals'>): string {
     RESULTS,
     units.map(({ result }) => result),
   );
-  const doubts = tally(['approximate', 'deferred'], units.map(accuracyName));
+  const inexact = tally(['approximate', 'deferred'], units.map(accuracyName));
   const missing = missingShards.map((shard) => `${shard.index}/${shard.count}`);
   const run = `${count(units.length, 'unit')} in ${timeOf(summary)}`;
   const broken = units.filter(({ plan }) => plan?.broken).length;
@@ -30,7 +30,7 @@ function describeTotals(summary: Omit<Summary, 'totals'>): string {
     broken > 0 && `Broken: ${count(broken, 'unit')}.`,
     results ? `${run}: ${results}.` : `${run}.`,
     command === 'drift' && units.length > 0 ? describeDrift(summary) : describeChanges(units),
-    doubts && `Plans: ${doubts}.`,
+    inexact && `Plans: ${inexact}.`,
     removed.length > 0 && `Removed: ${count(removed.length, 'unit')}.`,
     units.some(({ unchanged }) => unchanged) && 'Unchanged units were not checked for drift.',
   ]

@@ -1,6 +1,5 @@
 import { valueAt } from '../../config/origins/value-path.ts';
 import type { OutputChange } from '../../engine/plan/changes.ts';
-import { memberOf } from '../../engine/plan/json.ts';
 import { isList, membersOf, type PlannedValue, type PlanValues } from '../../engine/plan/values.ts';
 import { fromJson } from '../../hcl/values/json.ts';
 import {
@@ -12,6 +11,7 @@ import {
   unknownValue,
   type Value,
 } from '../../hcl/values/value.ts';
+import { memberOf } from '../../support/member-of.ts';
 import { HIDDEN } from '../../support/secrets/secrets.ts';
 import { CHECKOUT } from '../plan/agreement.ts';
 import { type ChangedOutputs, plannedOutputsIn } from './output-changes.ts';

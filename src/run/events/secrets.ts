@@ -2,12 +2,13 @@ import type { UnitConfig } from '../../config/load/unit.ts';
 import { entriesOf } from '../../config/schema/setting.ts';
 import type { EngineCommand } from '../../engine/command/command.ts';
 import { completeCommand } from '../../engine/command/extra-arguments.ts';
-import { type DocumentChange, memberOf, type PlanDocument } from '../../engine/plan/json.ts';
+import { type DocumentChange, type PlanDocument } from '../../engine/plan/json.ts';
 import { parseExpression } from '../../hcl/syntax/parser.ts';
 import type { Module } from '../../module/module.ts';
 import { evaluateConstant, givenVariables, varFolderAt, variableArguments } from '../../module/tfvars.ts';
 import { ifValid } from '../../support/diagnostic.ts';
 import type { Environment } from '../../support/environment.ts';
+import { memberOf } from '../../support/member-of.ts';
 import { secretsInData } from '../../support/secrets/keys.ts';
 
 /** A provider may copy a sensitive variable into an attribute that is not sensitive. May suspend. */

@@ -33,7 +33,7 @@ export type Parts = Readonly<Record<string, unknown>>;
 export interface Description {
   readonly parts: Parts;
   /** Why the parts may stay the same when the result would not, as a clause. */
-  readonly doubt?: string;
+  readonly reasonToRun?: string;
   /** Hooks surround the command. */
   readonly hasHooks: boolean;
 }
@@ -78,7 +78,7 @@ export function describeEngineRun(
       backend: [backend && backendCode(backend), workspace],
       engine: engineIdentity(unit, call.engine),
     },
-    doubt: code.unknownPath ?? code.unseenProgram ?? common.doubt,
+    reasonToRun: code.unknownPath ?? code.unseenProgram ?? common.reasonToRun,
   };
 }
 
@@ -101,8 +101,8 @@ export function describeToolRun(
         withFiles(workdir, unit.settings().block('tool')?.value(name)),
       ),
     },
-    // A tool computes paths to reach its own state, so that is no doubt.
-    doubt: tool.unseenProgram ? `its tool ${tool.unseenProgram}` : common.doubt,
+    // A tool computes paths to reach its own state, so those are no reason to run it.
+    reasonToRun: tool.unseenProgram ? `its tool ${tool.unseenProgram}` : common.reasonToRun,
   };
 }
 
@@ -120,12 +120,12 @@ function describeUnit(
   const due = hooks.filter((hook) => hook.strings('commands')?.includes(stage.command.name));
 
   // All hooks count, so that a plan and an apply have the same parts. Only those that are due can do harm unseen.
-  let doubt: string | undefined;
+  let reasonToRun: string | undefined;
   for (const hook of hooks) {
     const reads = readsOfHook(hook, unit.dir, stage);
     commands.add(reads, 'a hook');
     const reason = reads.unseenProgram ?? reads.unknownPath;
-    if (reason && due.includes(hook)) doubt ??= `the hook "${hook.name}" ${reason}`;
+    if (reason && due.includes(hook)) reasonToRun ??= `the hook "${hook.name}" ${reason}`;
   }
 
   // Other parts hold the state and the downloaded modules.
@@ -164,7 +164,7 @@ function describeUnit(
       unit.credentials.roleIn(settings)?.arn,
     ],
   };
-  return { parts, doubt, hasHooks: due.length > 0 };
+  return { parts, reasonToRun, hasHooks: due.length > 0 };
 }
 
 function withFiles(folder: string, value: Value = NULL): unknown {

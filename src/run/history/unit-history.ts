@@ -55,9 +55,9 @@ export class UnitHistory {
     if (!described) return undefined;
     this.#known = this.#digests(described.parts);
     // An engine refuses a saved plan that it has applied, so to run it again cannot help.
-    const doubt = command.savedPlan ? undefined : described.doubt;
-    if (doubt) this.#explain(doubt);
-    const maySkip = !doubt && !(command.name === 'plan' && (needsPlan || command.value('out')));
+    const reasonToRun = command.savedPlan ? undefined : described.reasonToRun;
+    if (reasonToRun) this.#explain(reasonToRun);
+    const maySkip = !reasonToRun && !(command.name === 'plan' && (needsPlan || command.value('out')));
 
     if (maySkip && finished && this.#isSame(finished, this.#resumable(await this.#now(), this.#last?.mark)))
       return { result: 'skipped', reason: { kind: 'done' } };

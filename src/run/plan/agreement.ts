@@ -1,4 +1,3 @@
-import { memberOf } from '../../engine/plan/json.ts';
 import {
   isList,
   knownValue,
@@ -6,6 +5,7 @@ import {
   type PlannedMembers,
   type PlannedValue,
 } from '../../engine/plan/values.ts';
+import { memberOf } from '../../support/member-of.ts';
 import { HIDDEN } from '../../support/secrets/secrets.ts';
 
 /** What a summary calls the top of the repository in a plan's values. */

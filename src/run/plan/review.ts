@@ -1,5 +1,5 @@
 import type { Action, OutputChange, PlanChanges, ResourceChange } from '../../engine/plan/changes.ts';
-import { changesIn, memberOf, type PlanDocument, resourceChange } from '../../engine/plan/json.ts';
+import { changesIn, type PlanDocument, resourceChange } from '../../engine/plan/json.ts';
 import {
   type PlannedMembers,
   type PlannedValue,
@@ -7,6 +7,7 @@ import {
   type ResourceValues,
   valuesIn,
 } from '../../engine/plan/values.ts';
+import { memberOf } from '../../support/member-of.ts';
 import { remember } from '../../support/memo.ts';
 import { HIDDEN } from '../../support/secrets/secrets.ts';
 import { endsOf, type PlannedMove } from '../events/unit-plan.ts';

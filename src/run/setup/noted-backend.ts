@@ -2,6 +2,7 @@ import { copyFile, mkdir } from 'node:fs/promises';
 import path from 'node:path';
 import { withBackendAlone } from '../../backends/engine/commands.ts';
 import type { UnitConfig } from '../../config/load/unit.ts';
+import { scratchEnvironment } from '../../engine/command/arguments.ts';
 import { formerPlaces, movesFileFor } from '../../graph/moves/moves.ts';
 import { asFailure, Diagnostic, ifValid } from '../../support/diagnostic.ts';
 import type { Environment } from '../../support/environment.ts';
@@ -79,13 +80,9 @@ export function initBackendAlone(
   workdir: string,
   env: Environment,
 ): Promise<void> {
-  const plain = Object.entries(env).filter(([name]) => !/^TF_(CLI_ARGS|WORKSPACE)/.test(name));
   return withBackendAlone(
     { code, below: realPath(workdir) },
-    {
-      run: (...call) => engine.capture(...call),
-      env: { ...Object.fromEntries(plain), TF_WORKSPACE: 'default' },
-    },
+    { run: (...call) => engine.capture(...call), env: scratchEnvironment(env) },
     async ({ cwd }) => {
       await mkdir(dataDirOf(workdir, env), { recursive: true });
       await copyFile(backendNoteOf(cwd, {}), backendNoteOf(workdir, env));

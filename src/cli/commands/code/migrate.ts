@@ -1,8 +1,5 @@
-import { undo } from '../../../migrate/apply/undo.ts';
-import { exclusively, migrate as run } from '../../../migrate/migrate.ts';
-import { Incomplete } from '../../../migrate/model/refusals.ts';
+import { migrateCopies, undoMigration } from '../../../app/refactor/migrate.ts';
 import { Diagnostic } from '../../../support/diagnostic.ts';
-import { realPath } from '../../../support/fs/files.ts';
 import { flag } from '../../flags/flag.ts';
 import { CONFIG_FLAGS } from '../../flags/tables.ts';
 import { defineCommand, print } from '../../terminal/command.ts';
@@ -31,7 +28,7 @@ export const migrate = defineCommand({
     tfPath: CONFIG_FLAGS.tfPath,
   },
   examples: ['terrafold migrate', 'terrafold migrate dev staging prod --write', 'terrafold migrate --undo'],
-  run: async ({ cwd, env, processes, log, report }, options, folders) => {
+  run: async (terminal, options, folders) => {
     const { write, noVerify, split, exclude, name, tfPath, backendConfig, varFile, workspace } = options;
     const refuse = (summary: string, fix: string): never => {
       throw new Diagnostic({ summary, fix });
@@ -44,33 +41,14 @@ export const migrate = defineCommand({
     if (name !== undefined && !/^\w[\w-]*$/.test(name))
       refuse(`--name cannot be "${name}"`, 'Use letters, digits, _ and -.');
 
-    const context = { root: realPath(cwd), processes, env: { ...env }, log, tfPath };
-    const request = {
-      folders,
-      exclude,
-      name,
-      split,
-      backendConfig,
-      varFile,
-      workspace,
-      proposal: options.proposal,
-    };
-
     if (options.undo) {
-      await exclusively(context, () => undo(context));
+      await undoMigration(terminal, tfPath);
       print('Undone: every file is as it was before the migration.\n');
       return 0;
     }
-    try {
-      const mode = noVerify ? 'write unverified' : 'write';
-      if (write) await exclusively(context, () => run(context, request, mode, print));
-      else await run(context, request, 'dry run', print);
-      return 0;
-    } catch (error) {
-      if (!(error instanceof Incomplete)) throw error;
-      await report(error.problems.map((problem) => ({ problem })));
-      print(`\n${error.outcome}\n`);
-      return 1;
-    }
+    const { proposal } = options;
+    const mode = !write ? 'dry run' : noVerify ? 'write unverified' : 'write';
+    const request = { folders, exclude, name, split, backendConfig, varFile, workspace, proposal };
+    return (await migrateCopies(terminal, { ...request, mode, tfPath }, print)) ? 0 : 1;
   },
 });

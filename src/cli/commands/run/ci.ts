@@ -1,22 +1,11 @@
-import { appendFileSync } from 'node:fs';
-import path from 'node:path';
+import { checkOfPipeline } from '../../../app/ci/check.ts';
+import { addToJobPage, type JobSystem, summaryOfJob } from '../../../app/ci/job.ts';
 import { jobCommand, performJob } from '../../../app/ci/jobs.ts';
-import { pipelineFile, pipelineRequest, readSetup } from '../../../app/ci/pipeline.ts';
-import { shardOfPipeline } from '../../../app/ci/stages.ts';
+import { pipelineFile, readSetup } from '../../../app/ci/pipeline.ts';
 import type { RunRequest } from '../../../app/request.ts';
 import { EngineCommand } from '../../../engine/command/command.ts';
-import { isJobCheckout, trustingCheckout } from '../../../pipelines/checkout.ts';
-import { githubHost } from '../../../pipelines/hosts/github.ts';
-import { gitlabHost } from '../../../pipelines/hosts/gitlab.ts';
-import {
-  type CiSetup,
-  planVariables,
-  SUMMARY_FOLDER,
-  summaryName,
-  type System,
-} from '../../../pipelines/pipeline.ts';
+import type { CiSetup, System } from '../../../pipelines/pipeline.ts';
 import { Diagnostic } from '../../../support/diagnostic.ts';
-import { isFile, readText } from '../../../support/fs/files.ts';
 import { flag, readSwitch } from '../../flags/flag.ts';
 import { runReporting, runRequest } from '../../flags/request.ts';
 import { RUN_COMMAND_FLAGS } from '../../flags/tables.ts';
@@ -51,30 +40,14 @@ export const ciCommand = (system: System): Command =>
       const setup = readSetup(terminal.cwd);
       const request = runRequest(options, EngineCommand.of(['apply']), true);
       const mode = options.write ? 'write' : options.check ? 'check' : undefined;
-      const env = isJobCheckout(terminal.env, setup.root)
-        ? trustingCheckout(terminal.env, setup.root)
-        : terminal.env;
-      const text = await pipelineFile({ ...terminal, env }, system, setup, request, mode);
+      const text = await pipelineFile(terminal, system, setup, request, mode);
       if (!mode) print(text);
     },
   });
 
-/** Takes unchanged units too: a change to one module can break any unit that reads its outputs. */
-function checkJob(
-  terminal: Terminal,
-  system: 'github' | 'gitlab',
-  setup: CiSetup,
-  given: RunRequest,
-): Promise<number> {
-  const request = pipelineRequest(setup, given);
-  const { config } = request.project;
-  const credentials = { ...config?.credentials, withheld: planVariables(setup.settings, system) };
-  const project = { ...request.project, config: { ...config, credentials } };
-  return runCheck(
-    { ...terminal, env: trustingCheckout(terminal.env, setup.root) },
-    { ...request, project, allowSharedState: request.safeguards?.allowSharedState },
-    { format: system === 'github' ? 'github' : 'text', strict: setup.settings.check === 'strict' },
-  );
+function checkJob(terminal: Terminal, system: JobSystem, setup: CiSetup, given: RunRequest): Promise<number> {
+  const { env, request, strict } = checkOfPipeline(terminal.env, system, setup, given);
+  return runCheck({ ...terminal, env }, request, { format: system === 'github' ? 'github' : 'text', strict });
 }
 
 export const ciJob = defineCommand({
@@ -100,19 +73,12 @@ export const ciJob = defineCommand({
       return withTerminal(options, (terminal) => checkJob(terminal, system, setup, request), {}, true);
     const shard = options.shard ?? { index: 1, count: 1 };
     const { stage } = options;
-    const part =
-      task === 'plan' || task === 'drift' ? shardOfPipeline(setup.settings, stage, shard) : undefined;
-    const name = part ? summaryName(task, part.index, part.count) : task;
-    const summary = path.join(setup.root, SUMMARY_FOLDER, name);
-
-    const hostOf = system === 'github' ? githubHost : gitlabHost;
+    const { part, summary } = summaryOfJob(setup, task, stage, shard);
     const summaryFile = [`${summary}.json`, `${summary}.md`];
     const appliesAll = (): boolean =>
       readSwitch(process.env.TERRAFOLD_APPLY_ALL || 'false', 'TERRAFOLD_APPLY_ALL');
-    const perform = (terminal: Terminal): Promise<number> => {
-      const host = hostOf(terminal.env, setup.settings, terminal.processes.stopped);
-      return performJob(terminal, { system, task, stage, shard, setup, host, summary, request, appliesAll });
-    };
+    const perform = (terminal: Terminal): Promise<number> =>
+      performJob(terminal, { system, task, stage, shard, setup, summary, request, appliesAll });
     const shown =
       task === 'drift'
         ? { shard: part, checksDrift: true }
@@ -121,8 +87,7 @@ export const ciJob = defineCommand({
     const reporting = runsUnits ? { ...runReporting(options, command), summaryFile, ...shown } : {};
     // Nobody is there to be asked.
     const exitCode = await withTerminal(options, perform, reporting, true);
-    const page = process.env.GITHUB_STEP_SUMMARY;
-    if (page && isFile(`${summary}.md`)) appendFileSync(page, readText(`${summary}.md`));
+    addToJobPage(process.env, summary);
     return exitCode;
   },
 });

@@ -1,6 +1,6 @@
 import { mergeSummaryFiles } from '../../../app/run/merge-summaries.ts';
 import { failOnProblem } from '../../../report/summary/fail-on.ts';
-import { renderSummary } from '../../../report/summary/files.ts';
+import { renderSummary } from '../../../report/summary-files/files.ts';
 import { SUMMARY_FORMATS } from '../../../report/summary/options.ts';
 import { renderForTerminal } from '../../../report/summary/terminal.ts';
 import { Diagnostic } from '../../../support/diagnostic.ts';

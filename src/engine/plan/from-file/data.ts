@@ -1,4 +1,4 @@
-import { memberOf } from '../json.ts';
+import { memberOf } from '../../../support/member-of.ts';
 import { unfamiliar } from '../packed-value.ts';
 
 /** Stands for a part that is known only after apply. */

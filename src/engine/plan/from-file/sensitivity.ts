@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { memberOf } from '../json.ts';
+import { memberOf } from '../../../support/member-of.ts';
 import { UNKNOWN } from './data.ts';
 
 interface Masked {

@@ -6,11 +6,11 @@ import { renderSvg } from '../graph/svg.ts';
 import { formatDuration } from '../run/wording.ts';
 import { escapeHtml, printable } from '../text.ts';
 import { detailsOf } from './details.ts';
-import { type Findings, findingsOf, headingOf, isGrave } from './findings.ts';
+import { type Findings, findingsOf, headingOf, isGrave } from '../summary/findings.ts';
 import { PAGE_SCRIPT, PAGE_STYLE } from './page-assets.ts';
-import { accuracyName, byAttention, gistOf, STATUSES, statusOf, upstreamOf } from './status.ts';
-import type { Summary, UnitSummary } from './summary.ts';
-import { timeOf } from './totals.ts';
+import { accuracyName, byAttention, gistOf, STATUSES, statusOf, upstreamOf } from '../summary/status.ts';
+import type { Summary, UnitSummary } from '../summary/summary.ts';
+import { timeOf } from '../summary/totals.ts';
 
 const text = (value: string): string => escapeHtml(printable(value));
 

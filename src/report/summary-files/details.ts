@@ -1,4 +1,4 @@
-import type { UnitSummary } from './summary.ts';
+import type { UnitSummary } from '../summary/summary.ts';
 
 /** The error, if there is one, and the plan. Where the engine printed none for people, a list stands in. */
 export function detailsOf({ error, plan }: UnitSummary): SignedLine[] {

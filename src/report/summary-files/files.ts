@@ -1,8 +1,8 @@
 import path from 'node:path';
 import { save } from '../save.ts';
 import { jsonText } from '../text.ts';
-import { type SummaryFormat, summaryFormatOf } from './options.ts';
-import type { Summary } from './summary.ts';
+import { type SummaryFormat, summaryFormatOf } from '../summary/options.ts';
+import type { Summary } from '../summary/summary.ts';
 
 export async function writeSummaryFiles(
   summary: Summary,

@@ -1,9 +1,9 @@
 import { backticksFor, count, entity, escapeHtml, printable } from '../text.ts';
 import { detailsOf } from './details.ts';
-import { findingsOf, headingOf, isGrave } from './findings.ts';
-import { byAttention, gistOf, statusOf } from './status.ts';
-import type { Summary, UnitSummary } from './summary.ts';
-import { timeOf } from './totals.ts';
+import { findingsOf, headingOf, isGrave } from '../summary/findings.ts';
+import { byAttention, gistOf, statusOf } from '../summary/status.ts';
+import type { Summary, UnitSummary } from '../summary/summary.ts';
+import { timeOf } from '../summary/totals.ts';
 
 /** GitHub takes 65,536 characters in a comment. Counting bytes errs on the safe side, and the rest is for a bot's own words. */
 const LIMIT = 65_000;

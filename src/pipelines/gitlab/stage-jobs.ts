@@ -1,7 +1,7 @@
-import type { Keywords } from '../support/fs/checked-yaml.ts';
-import type { ApplyJob } from './apply-jobs.ts';
-import { defaultImage, type Pipeline, SUMMARY_FOLDER } from './pipeline.ts';
-import { approvalOf, gateOf, type Stage } from './stages.ts';
+import type { Keywords } from '../../support/fs/checked-yaml.ts';
+import type { ApplyJob } from '../apply-jobs.ts';
+import { defaultImage, type Pipeline, SUMMARY_FOLDER } from '../pipeline.ts';
+import { approvalOf, gateOf, type Stage } from '../stages.ts';
 
 /** `start` sets this in a dotenv report, and the trigger hands it to the child pipeline, whose rules can read it. */
 export const IDLE_VARIABLE = 'TERRAFOLD_IDLE_STAGES';
