@@ -9,6 +9,9 @@ import type { Context } from './context.ts';
 import { sizeOf } from './limits.ts';
 import { paced, spend, spendOnSorting } from './steps.ts';
 
+/** More than anyone writes by hand, or gets from `range`. */
+const LEAST_DATA_SIZE = 50_000;
+
 /**
  * Calls `visit` with a context for each element in order, and gives their number, unless the collection is unknown.
  * The variables carry its marks, so that an error in the body cannot show part of a secret.
@@ -30,13 +33,14 @@ export function forEachElement(
     while (!isLazy && measured < begun) sizeBegun += sizeOf(elements.valueAt(measured++));
     return Math.max(begun / elements.count, sizeBegun / sizeOf(collection));
   };
-  paced(progress, () => {
+  const visitAll = (): void => {
     while (begun < elements.count) {
       const index = begun++;
       const [key, value] = [() => mark(elements.keyAt(index)), () => mark(elements.valueAt(index))];
       visit(bind(loop, context, key, value));
     }
-  });
+  };
+  paced(progress, visitAll, { begun: () => begun, isOverData: () => sizeOf(collection) >= LEAST_DATA_SIZE });
   return elements.count;
 }
 

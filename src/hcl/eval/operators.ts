@@ -63,20 +63,21 @@ function comparison(test: (a: Decimal, b: Decimal) => boolean): Operator {
   return { returns: BOOL, apply };
 }
 
+function compare(a: Value, b: Value, wanted: boolean): Value {
+  if (a.kind === b.kind) spendOnReading(a);
+  if (a.kind === b.kind) spendOnConverting(a);
+  const same = equals(a, b);
+  const result = same === undefined ? unknownValue(BOOL) : boolValue(same === wanted);
+  // Values of different kinds, as in a test for null, differ whatever they hold.
+  if (a.kind !== b.kind) return withMarks(withMarks(result, a.marks), b.marks);
+  return withMarks(result, deepMarks(a, deepMarks(b)));
+}
+
 function equality(wanted: boolean): Operator {
-  const compare = (a: Value, b: Value): Value => {
-    if (a.kind === b.kind) spendOnReading(a);
-    if (a.kind === b.kind) spendOnConverting(a);
-    const same = equals(a, b);
-    const result = same === undefined ? unknownValue(BOOL) : boolValue(same === wanted);
-    // Values of different kinds, as in a test for null, differ whatever they hold.
-    if (a.kind !== b.kind) return withMarks(withMarks(result, a.marks), b.marks);
-    return withMarks(result, deepMarks(a, deepMarks(b)));
-  };
   const apply = defineFunction({
     params: [ANYTHING, ANYTHING],
     returns: BOOL,
-    run: (...[a, b]) => compare(a, b),
+    run: (...[a, b]) => compare(a, b, wanted),
   });
   return { returns: BOOL, apply };
 }
@@ -112,6 +113,10 @@ const UNARY: Record<Unary['operator'], Operator> = {
 
 /** Applies any operator but `&&` and `||` to the values of the node's operands. */
 export function applyOperator(node: Unary | Binary, values: readonly Value[], context: Context): Value {
+  const [a, b] = values;
+  // The usual filter of a loop within a loop needs none of the checks of a call.
+  if (a?.kind === 'string' && b?.kind === 'string' && (node.operator === '==' || node.operator === '!='))
+    return compare(a, b, node.operator === '==');
   const { returns, apply } =
     node.kind === 'unary' ? UNARY[node.operator] : BINARY[node.operator as keyof typeof BINARY];
   const operands = node.kind === 'unary' ? [node.operand] : [node.left, node.right];

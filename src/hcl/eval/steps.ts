@@ -15,6 +15,12 @@ interface Pass {
   /** The share of the whole that has been begun, from 0 to 1. */
   readonly progress: () => number;
   readonly startedAt: number;
+  readonly rounds?: Rounds;
+}
+
+interface Rounds {
+  readonly begun: () => number;
+  readonly isOverData: () => boolean;
 }
 
 class Account {
@@ -22,6 +28,7 @@ class Account {
   /** The steps whose result is remembered, so that a later round does not take them again. */
   unrepeated = 0;
   nextCheck = STEPS_BEFORE_JUDGING;
+  loopsOverData = false;
   readonly passes: Pass[] = [];
 
   constructor(readonly stepsOutside: number) {}
@@ -54,9 +61,9 @@ export const spendOnText = (length: number): void => spend(length / CHARACTERS_P
 export const spendOnSorting = (count: number): void => spend((count * Math.log2(count + 1)) / 6);
 
 /** Runs a loop, and refuses it early if at its pace it would pass the limit. */
-export function paced<T>(progress: () => number, loop: () => T): T {
+export function paced<T>(progress: () => number, loop: () => T, rounds?: Rounds): T {
   const own = account;
-  own?.passes.push({ progress, startedAt: own.steps - own.unrepeated });
+  own?.passes.push({ progress, startedAt: own.steps - own.unrepeated, rounds });
   try {
     return loop();
   } finally {
@@ -80,9 +87,12 @@ export function unrepeated<T>(work: () => T): T {
 
 function check(own: Account): void {
   own.nextCheck = Math.min(own.steps + STEPS_BETWEEN_CHECKS, MAX_STEPS);
-  const isTooSlow = ({ progress, startedAt }: Pass): boolean => {
+  own.loopsOverData ||= own.passes.some(({ rounds }) => rounds?.isOverData());
+  const isTooSlow = ({ progress, startedAt, rounds }: Pass): boolean => {
     const taken = own.steps - own.unrepeated - startedAt;
-    return taken >= STEPS_BEFORE_JUDGING && own.steps - taken + taken / progress() > MAX_STEPS;
+    // Work on real data is uneven: the first few rounds may do it all, or each round less than the last.
+    const margin = own.loopsOverData && rounds ? Math.max(2, 100 / rounds.begun()) : 1;
+    return taken >= STEPS_BEFORE_JUDGING && own.steps - taken + taken / progress() > MAX_STEPS * margin;
   };
   if (own.steps <= MAX_STEPS && !own.passes.some(isTooSlow)) return;
   throw new Diagnostic({

@@ -79,6 +79,23 @@ test.for([
   expect(withWork(text)).toEqual({ millions, isRefused });
 });
 
+test.for([
+  ['the first rounds do all the work', 'i < 3 ? 1000 : 0', 200, 3, false],
+  ['each round does less than the last', '160 - 2 * i', 80, 6, false],
+  ['all rounds are slow', '300', 5000, 2, true],
+])('a loop around large data where %s', ([, work, rounds, millions, isRefused]) => {
+  const data = evaluateText('[for i in range(10) : format("%10000d", i)]');
+  const all = evaluateText(`flatten([for i in range(${rounds / 10}) : range(10)])`);
+  const text = `[for i, _ in all : [for item in data : work(100 * (${work}))]]`;
+  expect(withWork(text, { data, all })).toEqual({ millions, isRefused });
+});
+
+test('a million comparisons of text fit the limit', () => {
+  const names = evaluateText('formatlist("n%d", range(1000))');
+  const text = 'length(flatten([for a in names : [for b in names : b if a == b]]))';
+  expect(toJson(evaluateText(text, { names }))).toBe('1000');
+});
+
 test('data that is decoded once does not set the pace of the loop around it', () => {
   const rows = stringValue(JSON.stringify(Array.from({ length: 200_000 }, () => ({}))));
   expect(toJson(evaluateText('sum([for i in range(20) : length(jsondecode(rows))])', { rows }))).toBe(
