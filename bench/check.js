@@ -4,7 +4,7 @@ import { wideEstate } from './estate.js';
 import { layeredEstate } from './layered-estate.js';
 import { scalingCase } from './scaling.js';
 
-/** In the layered estate, Terragrunt looks up each dependency's outputs, which takes minutes. */
+/** Terragrunt evaluates a unit's includes again for each of its dependents, which in the layered estate takes minutes. */
 const PATIENCE = 60_000;
 
 export const CHECK_CASES = [
