@@ -36,7 +36,8 @@ export async function dispatch(argv: readonly string[]): Promise<number> {
 
   const command = await load();
   // Any earlier, and V8 would reject the cached code of Node's own modules, which is tied to its flags.
-  if (ONLY_EVALUATE.includes(name)) tuneForShortWork();
+  if (ONLY_EVALUATE.includes(name)) tuneV8(FOR_SHORT_WORK);
+  if (RUN_ENGINE.includes(name)) tuneV8(BESIDE_ENGINES);
   let late = sortWords(words, command.flags, command.passesThrough === true && name !== 'hcl validate');
   if (TAKE_RUN_FLAGS.includes(name))
     late = { given: late.given, rest: sortWords(late.rest, RUN_COMMAND_FLAGS).rest };
@@ -60,11 +61,14 @@ function printed(help: string): number {
   return 0;
 }
 
-/** These end before inlining, collecting garbage in steps or a small young heap can pay. Flags differ by release. */
-function tuneForShortWork(): void {
-  if (!process.version.startsWith('v20.')) return;
-  const flags = '--no-turbo-inlining --no-incremental-marking --semi-space-growth-factor=16';
-  process.getBuiltinModule('node:v8').setFlagsFromString(flags);
+/** These commands end before inlining, collecting garbage in steps or a small young heap can pay. */
+const FOR_SHORT_WORK = '--no-turbo-inlining --no-incremental-marking --semi-space-growth-factor=16';
+/** Optimising takes processor time from the engines, so only the hottest code gets it. */
+const BESIDE_ENGINES = '--interrupt-budget=1000000';
+
+/** The flags differ by release. */
+function tuneV8(flags: string): void {
+  if (process.version.startsWith('v20.')) process.getBuiltinModule('node:v8').setFlagsFromString(flags);
 }
 
 /** Replaces an old command with today's words for it. */
