@@ -51,7 +51,7 @@ const EDITED = [
 export const EDITOR_CASES = EDITED.flatMap((edited) =>
   [findings, hover, definition, references, completion].map((question) => ({
     name: `Editor, 1,000 layered units: ${question.name} after ${edited.work}`,
-    runs: 3,
+    runs: 1,
     prepare(rig) {
       writeTree(rig.at('ours'), edited.file === STACK);
       return { ours: { measure: () => session(rig.ours(['lsp']), edited, question) } };

@@ -20,8 +20,8 @@ const CLI_GROUPS = [
   // Keeps `--version` from reading the commands.
   { name: 'first', test: /^(src\/cli\/standard-streams\.ts|package\.json)$/ },
   { name: 'common', test: /^src\/cli\/(start|commands\/inspect\/graph)\.ts$/ },
-  // A run must be able to report a failure also when no more files can be opened.
-  { name: 'run', test: /^src\/(cli\/commands\/run\/run|report\/problem)\.ts$/ },
+  // A run must be able to say what it did also when no more files can be opened.
+  { name: 'run', test: /^src\/(cli\/commands\/run\/run|report\/(problem|summary\/(summary|terminal)))\.ts$/ },
 ];
 
 /** Builds the library and the CLI into `dist/`. */

@@ -10,7 +10,7 @@ import { type Entries, isMapping, isSequence, NULL } from '../hcl/values/value.t
 import { Diagnostic } from '../support/diagnostic.ts';
 import type { SourceRange } from '../support/source.ts';
 import { without } from './common/settings.ts';
-import { backendType, engineSettings } from './registry.ts';
+import { engineSettings } from './registry.ts';
 
 /** A `remote_state` block. */
 export interface Backend {

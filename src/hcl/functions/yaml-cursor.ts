@@ -4,7 +4,7 @@ import { lineAt } from '../../support/source.ts';
 const isSpace = (character: string): boolean => character === ' ' || character === '\t';
 
 /** A place in a YAML text whose line breaks are all `\n`. */
-export class Cursor {
+export class YamlCursor {
   position = 0;
   lineStart = 0;
   /** The spaces that start the line. */

@@ -6,14 +6,14 @@ import { lineAt } from '../../support/source.ts';
 import { paced, spend } from '../eval/steps.ts';
 import type { Value } from '../values/value.ts';
 import { refuse } from './result.ts';
-import { Cursor } from './yaml-cursor.ts';
+import { YamlCursor } from './yaml-cursor.ts';
 import { NodeReader } from './yaml-nodes.ts';
 
 const CONTROL_CHARACTER = /[^\t\n -\uffff]/;
 
 export function fromYaml(source: string): Value {
   spend(source.length / 16);
-  const at = new Cursor(source.replace(/^\ufeff/, '').replace(/\r\n?|\x85/g, '\n'));
+  const at = new YamlCursor(source.replace(/^\ufeff/, '').replace(/\r\n?|\x85/g, '\n'));
   const control = at.text.search(CONTROL_CHARACTER);
   if (control >= 0)
     at.fail('It holds a control character. Write that as an escape, in double quotes.', control);
@@ -23,7 +23,7 @@ export function fromYaml(source: string): Value {
   );
 }
 
-function readDocument(at: Cursor): Value {
+function readDocument(at: YamlCursor): Value {
   at.skipBlank();
   if (at.next === '') refuse('The YAML text is empty', 'Where that is fine, write try(yamldecode(...), {}).');
   const reader = new NodeReader(at, readDirectives(at));
@@ -41,7 +41,7 @@ function readDocument(at: Cursor): Value {
 }
 
 /** Gives the prefix that `%TAG` lines give each tag handle. */
-function readDirectives(at: Cursor): Map<string, string> {
+function readDirectives(at: YamlCursor): Map<string, string> {
   const prefixes = new Map<string, string>();
   while (at.column === 0 && at.next === '%') {
     const [name, handle, prefix] = at.takeRestOfLine().split(/[ \t]+/);

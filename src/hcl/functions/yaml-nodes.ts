@@ -2,9 +2,9 @@ import { spend } from '../eval/steps.ts';
 import { MAX_DATA_DEPTH } from '../values/json.ts';
 import { NULL, objectValue, tupleValue, type Value } from '../values/value.ts';
 import { pastLimit } from './result.ts';
-import type { Cursor } from './yaml-cursor.ts';
+import type { YamlCursor } from './yaml-cursor.ts';
 import { readBlock, readPlain, readQuoted } from './yaml-scalars.ts';
-import { Values, type Content, type Properties } from './yaml-values.ts';
+import { NodeValues, type Content, type Properties } from './yaml-values.ts';
 
 const NAME = /[^\s,[\]{}:?]*/y;
 const TAG = /!<[^\s>]*>|[^\s,[\]{}]*/y;
@@ -13,14 +13,14 @@ const EMPTY = { style: 'plain', text: '' } as const;
 /** Reads collections. `parent` is the column of the block collection around a node, or -1. */
 export class NodeReader {
   #depth = 0;
-  readonly #values: Values;
+  readonly #values: NodeValues;
 
   constructor(
-    private readonly at: Cursor,
+    private readonly at: YamlCursor,
     /** What each tag handle, such as `!!`, stands for. */
     private readonly prefixes: ReadonlyMap<string, string>,
   ) {
-    this.#values = new Values(at.text);
+    this.#values = new NodeValues(at.text);
   }
 
   /** `after` is what introduces the node. A block collection cannot start on the line of a `key:` or a `---`. */

@@ -1,6 +1,6 @@
 /** Reads the text of a scalar in each of YAML's styles. `parent` is the column of the block collection around it. */
 import { spend } from '../eval/steps.ts';
-import type { Cursor } from './yaml-cursor.ts';
+import type { YamlCursor } from './yaml-cursor.ts';
 
 export const ESCAPED = '\0\x07\b\t\n\v\f\r\x1b"\\\x85\xa0\u2028\u2029';
 export const ESCAPE_LETTERS = '0abtnvfre"\\N_LP';
@@ -20,7 +20,7 @@ const hasSeparator = (text: string): boolean => /[\u2028\u2029]/.test(text);
 const trimSeparators = (text: string): string =>
   hasSeparator(text) ? text.replace(AROUND_SEPARATOR, '$1') : text;
 
-function skipBreaks(at: Cursor): number {
+function skipBreaks(at: YamlCursor): number {
   let count = 0;
   while (at.skipBreak()) count++;
   spend(count / 2);
@@ -30,7 +30,7 @@ function skipBreaks(at: Cursor): number {
 const folded = (breaks: number): string => (breaks === 1 ? ' ' : '\n'.repeat(breaks - 1));
 
 /** Within brackets, Terragrunt lets it continue at any indentation. May stop on a later line than it ends. */
-export function readPlain(at: Cursor, parent: number | 'flow'): string {
+export function readPlain(at: YamlCursor, parent: number | 'flow'): string {
   const inFlow = parent === 'flow';
   if (/[,[\]{}#&*!|>%@`]/.test(at.next)) at.fail(`A value cannot start with ${at.next} unless it is quoted.`);
   let [text, gap] = ['', ''];
@@ -45,7 +45,7 @@ export function readPlain(at: Cursor, parent: number | 'flow'): string {
   return trimSeparators(text);
 }
 
-function plainLine(at: Cursor, inFlow: boolean): string {
+function plainLine(at: YamlCursor, inFlow: boolean): string {
   const start = at.position;
   let end = start;
   while (at.next !== '#') {
@@ -59,7 +59,7 @@ function plainLine(at: Cursor, inFlow: boolean): string {
   return at.text.slice(start, end);
 }
 
-export function readQuoted(at: Cursor, quote: '"' | "'"): string {
+export function readQuoted(at: YamlCursor, quote: '"' | "'"): string {
   const start = at.position++;
   let text = '';
   for (;;) {
@@ -79,7 +79,7 @@ export function readQuoted(at: Cursor, quote: '"' | "'"): string {
   }
 }
 
-function readEscape(at: Cursor): string {
+function readEscape(at: YamlCursor): string {
   const letter = at.next;
   if (letter === '\n') return '\n'.repeat(skipBreaks(at) - 1);
   if (at.skip(letter) && ` \t'/`.includes(letter)) return letter;
@@ -90,7 +90,7 @@ function readEscape(at: Cursor): string {
 }
 
 /** Reads `|` or `>` and the lines below it. */
-export function readBlock(at: Cursor, parent: number): string {
+export function readBlock(at: YamlCursor, parent: number): string {
   const header = at.take(/[|>](?:[+-][1-9]?|[1-9][+-]?)?/y);
   at.skipSpaces();
   if (!at.atLineEnd && at.next !== '#') at.fail(`The text of a ${header} block must start on the next line.`);

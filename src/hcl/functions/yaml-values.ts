@@ -18,12 +18,12 @@ export interface Properties {
 export interface Content {
   readonly read: Scalar | Value;
   readonly start: number;
-  /** `Values.count` when the node began. */
+  /** `NodeValues.count` when the node began. */
   readonly countBefore: number;
 }
 
 /** Gives nodes their meaning: tags, anchors, aliases and merges. */
-export class Values {
+export class NodeValues {
   /** The nodes so far, with aliases expanded. */
   count = 0;
   #repeated = 0;
