@@ -1,7 +1,8 @@
+import type { UnitProblem } from '../../report/problem.ts';
 import { stackHomeOf } from '../../workdir/stacks/generate.ts';
 import { AlreadyReported } from '../front-end.ts';
 import type { Project } from '../project.ts';
-import { stacksBelow } from '../select/discover.ts';
+import { stacksBelow, viewingStacks } from '../select/discover.ts';
 
 type IsOrphan = (dir: string) => boolean;
 
@@ -16,23 +17,19 @@ export function withCurrentStacks<T>(
 ): Promise<T> {
   const open = async ([home, ...rest]: readonly string[], tests: readonly IsOrphan[]): Promise<T> => {
     if (!home) return look((dir) => tests.some((isOrphan) => isOrphan(dir)));
-    const survey = await stacksBelow(project, home);
-    if (!survey) return open(rest, tests);
-    const { hasStaleStack } = await import('../select/stale-stacks.ts');
-    const { openStacks, withStacksInMemory } = await import('../select/stacks.ts');
+    if (!(await stacksBelow(project, home))) return open(rest, tests);
+    const { openStacks } = await import('../select/stacks.ts');
     const there = { ...project, cwd: home };
-    const next = async (): Promise<T> =>
-      open(rest, [...tests, (await openStacks(there, { noGenerate: true })).isOrphan]);
-    if (survey.ungenerated().length === 0 && !(await hasStaleStack(there, survey.isLive))) return next();
-    return withStacksInMemory(
-      there,
-      { project: {}, selection: { noFiltersFile: true } },
-      async (problems) => {
-        if (problems.length === 0) return next();
+    const next = async (problems: readonly UnitProblem[]): Promise<T> => {
+      if (problems.length > 0) {
         await project.report(problems);
         throw new AlreadyReported();
-      },
-    );
+      }
+      return open(rest, [...tests, (await openStacks(there, { noGenerate: true })).isOrphan]);
+    };
+    return viewingStacks(there, { project: {}, selection: { noFiltersFile: true } }, next, {
+      renews: 'stale',
+    });
   };
   return open([...new Set(folders.map(stackHomeOf))], []);
 }
