@@ -13,7 +13,12 @@ const word = fc.stringMatching(/^[A-Za-z0-9]{8}$/).map((letters) => `Zq${letters
 const secret = fc
   .array(fc.tuple(word, fc.constantFrom(...ODD)), { minLength: 8, maxLength: 10 })
   .map((parts) => `${parts.flat().join('')}Zqend`);
+/** Nothing but its mark tells that it is a secret. */
+const phrase = fc
+  .array(fc.stringMatching(/^Zq[a-z]{8}$/), { minLength: 1, maxLength: 3 })
+  .map((words) => words.join(' '));
 
+const KEY_ROUTES = ['key', 'outputKey', 'variableKey', 'encodedKey', 'jsonKey'];
 const ROUTES = [
   'input',
   'generated',
@@ -33,15 +38,16 @@ const ROUTES = [
   'role',
   'backend',
   'cut',
-  'key',
-  'outputKey',
-  'variableKey',
+  'varFile',
+  'spelled',
+  'token',
   'feature',
   'argv',
 ];
-const PLAIN = ['input', 'argument', 'env', 'read', 'output', 'provided'];
-const KEYS = ['var.key', 'var.outputKey', 'nonsensitive(var.variableKey)'].map((map) => `keys(${map})[0]`);
-const ALL = `[${[...PLAIN.map((name) => `var.${name}`), 'local.generated', 'nonsensitive(var.tfvars)', 'nonsensitive(var.flag[0])', ...KEYS]}]`;
+const PLAIN = ['input', 'argument', 'env', 'read', 'output', 'provided', 'varFile'];
+const MAPS = ['var.key', 'var.outputKey', 'nonsensitive(var.variableKey)', 'var.encodedKey', 'jsondecode(var.jsonKey)'];
+const KEYS = [...MAPS, 'var.token'].map((map) => `keys(${map})[0]`);
+const ALL = `[${[...PLAIN.map((name) => `var.${name}`), 'local.generated', 'nonsensitive(var.tfvars)', 'nonsensitive(var.flag[0])', 'var.spelled[0]', ...KEYS]}]`;
 
 const CONFIG = `
 dependency "vault" { config_path = "../vault" }
@@ -49,7 +55,17 @@ inputs = merge(dependency.vault.outputs, {
   input = "before \${sensitive(get_env("S_input"))} after"
   read  = read_terragrunt_config("../shared.hcl").locals.it
   key   = sensitive({ (get_env("S_key")) = true, password = true })
+  token = sensitive({ (get_env("S_token")) = true })
+  typed = sensitive({ host = true })
+  jsonKey = sensitive(jsonencode({ (get_env("S_jsonKey")) = true }))
+  picked  = local.picked.open
 })
+locals { picked = sensitive({ open = true }) }
+generate "vars" {
+  path      = "it.auto.tfvars"
+  if_exists = "overwrite"
+  contents  = sensitive("varFile = \${jsonencode(get_env("S_varFile"))}")
+}
 generate "it" {
   path      = "it.tf"
   if_exists = "overwrite"
@@ -59,7 +75,11 @@ terraform {
   extra_arguments "it" {
     commands  = ["plan"]
     arguments = ["-var=argument=\${sensitive(get_env("S_argument"))}", "-var=flag=[\${jsonencode(get_env("S_flag"))}]"]
-    env_vars  = { TF_VAR_env = sensitive(get_env("S_env")) }
+    env_vars  = {
+      TF_VAR_env        = sensitive(get_env("S_env"))
+      TF_VAR_spelled    = sensitive("[\${jsonencode(get_env("S_spelled"))},]")
+      TF_VAR_encodedKey = " \${jsonencode(sensitive({ (get_env("S_encodedKey")) = true }))} # no JSON"
+    }
   }
 }`;
 const VARIABLES = `${PLAIN.map((name) => `variable "${name}" {}`).join('\n')}
@@ -67,6 +87,11 @@ variable "tfvars" { sensitive = true }
 variable "variableKey" { sensitive = true }
 variable "key" { type = map(bool) }
 variable "outputKey" { type = map(bool) }
+variable "encodedKey" { type = map(bool) }
+variable "token" { type = map(bool) }
+variable "jsonKey" {}
+variable "spelled" { type = list(string) }
+variable "typed" { type = object({ host = bool }) }
 variable "flag" {\n  type = list(string)\n  sensitive = true\n}\n`;
 const marked = (route) => `sensitive(get_env("S_${route}"))`;
 const complain = (value, word = '$0') =>
@@ -74,8 +99,8 @@ const complain = (value, word = '$0') =>
 const tool = (plan) => `tool {\nplan = ${plan}\napply = ["true"]\n}\n`;
 /** Each of these units is a hook or a tool that fails, and prints its secret. */
 const COMPLAINERS = ['constant', 'hook', 'role', 'sops', 'stack/.terragrunt-stack/it', 'template', 'tool'];
-/** The engine's own record of its backend, and a stack's values, which its units read from there. */
-const HOLDS_SECRETS = /\.tfplan$|^backend\/\.terraform\/terraform\.tfstate$|\/terragrunt\.values\.hcl$/;
+/** The engine's own record of its backend, a stack's values, and a var file that the config asks for. */
+const HOLDS_SECRETS = /\.tfplan$|^backend\/\.terraform\/terraform\.tfstate$|\/terragrunt\.values\.hcl$|\/it\.auto\.tfvars$/;
 
 const assumedRole = (key) =>
   '<AssumeRoleResponse><AssumeRoleResult><Credentials><AccessKeyId>the-key-id</AccessKeyId>' +
@@ -85,8 +110,11 @@ const assumedRole = (key) =>
 for (const [round, engine] of (['tofu', 'terraform'] as const).entries()) {
   describeWith([engine, 'sops', 'ageKeygen'], `secrets with ${engine}`, () => {
     test('reach no file that we write, by whatever route they come and however they are printed', async () => {
-      const drawn = fc.sample(fc.noBias(secret), { seed: SEED + round, numRuns: ROUTES.length });
-      const secrets = Object.fromEntries(ROUTES.map((route, at) => [route, drawn[at]]));
+      const draw = (routes, kind) =>
+        fc
+          .sample(fc.noBias(kind), { seed: SEED + round, numRuns: routes.length })
+          .map((drawn, at) => [routes[at], drawn]);
+      const secrets = Object.fromEntries([...draw(ROUTES, secret), ...draw(KEY_ROUTES, phrase)]);
       const unit = (name, code) => ({
         [`${name}/terragrunt.hcl`]: CONFIG,
         [`${name}/main.tf`]: VARIABLES + code,
@@ -116,7 +144,8 @@ for (const [round, engine] of (['tofu', 'terraform'] as const).entries()) {
           `resource "terraform_data" "it" {
             input = [for it in ${ALL} : ["open", it, "is \${jsonencode(it)}", format("is %q", it), urlencode(it)]]
           }
-          resource "terraform_data" "each" { for_each = merge(var.key, var.outputKey) }`,
+          resource "terraform_data" "each" { for_each = merge(var.key, var.outputKey, var.token) }
+          output "password" { value = [var.typed, ${MAPS}] }`,
         ),
         ...unit(
           'refused',
@@ -173,7 +202,7 @@ for (const [round, engine] of (['tofu', 'terraform'] as const).entries()) {
         `--feature=token=${secrets.feature}`,
       ];
       const env = {
-        ...Object.fromEntries(ROUTES.map((route) => [`S_${route}`, secrets[route]])),
+        ...Object.fromEntries(Object.entries(secrets).map(([route, text]) => [`S_${route}`, text])),
         ...{ AWS_ENDPOINT_URL: server.url, AWS_ACCESS_KEY_ID: 'test', AWS_SECRET_ACCESS_KEY: 'test' },
         SOPS_AGE_KEY: ageKey,
       };
@@ -182,7 +211,8 @@ for (const [round, engine] of (['tofu', 'terraform'] as const).entries()) {
       const units = Object.fromEntries(JSON.parse(box.read('s.json')).units.map((one) => [one.path, one]));
       const { refused, shown, cut, unsaved } = units;
       expect(shown.plan?.text, stderr).toMatch(/"open",[^]*\(sensitive\)/);
-      expect(shown.plan.text).toContain('terraform_data.each["password"]');
+      expect(shown.plan.text).toMatch(/\+ password = \[\s+\+ \{\s+\+ host = true/);
+      expect(JSON.stringify(shown.plan.resources)).not.toContain('password');
       expect(unsaved.error.fix).toContain('--feature token="${FEATURE_TOKEN:?}"');
       expect(refused.error.detail).toMatch(/Not acceptable:\s+\(sensitive\)/);
       for (const name of COMPLAINERS) expect(units[name].error.detail, name).toBe('refused (sensitive)');

@@ -3,7 +3,7 @@ import { SENSITIVE, withMarks } from '../../hcl/values/marks.ts';
 import { numberToText } from '../../hcl/values/number.ts';
 import { sortedKeys } from '../../hcl/values/order.ts';
 import { childrenOf, isMapping, isSequence, type Value } from '../../hcl/values/value.ts';
-import { isSecretKey } from '../../support/secrets/keys.ts';
+import { isOpaqueKey } from '../../support/secrets/keys.ts';
 
 /** Keys and indexes that lead into a value. */
 export type ValuePath = readonly (string | number)[];
@@ -46,6 +46,6 @@ export function secretsIn(value: Value, marked = false): string[] {
   const secret = marked || value.marks?.has(SENSITIVE) === true;
   if (value.kind === 'string') return secret ? [value.value] : [];
   if (value.kind === 'number') return secret ? [numberToText(value.value)] : [];
-  const keys = secret && isMapping(value) ? [...value.entries.keys()].filter(isSecretKey) : [];
+  const keys = secret && isMapping(value) ? [...value.entries.keys()].filter(isOpaqueKey) : [];
   return [...keys, ...[...childrenOf(value)].flatMap((child) => secretsIn(child, secret))];
 }

@@ -1,5 +1,5 @@
 import { memberOf } from '../../support/member-of.ts';
-import { isSecretKey } from '../../support/secrets/keys.ts';
+import { isOpaqueKey } from '../../support/secrets/keys.ts';
 import { concealer, HIDDEN } from '../../support/secrets/secrets.ts';
 import { type Instance, markedInstancesOf, type State } from './state.ts';
 
@@ -88,7 +88,7 @@ function textsIn(data: unknown): string[] {
 const keysIn = (data: unknown): string[] =>
   entriesIn(untyped(data)).flatMap(([key, part]) => [key, ...keysIn(part)]);
 
-const textsAndKeysIn = (data: unknown): string[] => [...textsIn(data), ...keysIn(data).filter(isSecretKey)];
+const textsAndKeysIn = (data: unknown): string[] => [...textsIn(data), ...keysIn(data).filter(isOpaqueKey)];
 
 /** A value of no fixed type is stored together with its type. */
 function untyped(data: unknown): unknown {

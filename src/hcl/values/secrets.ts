@@ -1,4 +1,4 @@
-import { isSecretKey } from '../../support/secrets/keys.ts';
+import { isOpaqueKey, secretsInJson } from '../../support/secrets/keys.ts';
 import { LazyEntries } from './lazy-entries.ts';
 import { SENSITIVE } from './marks.ts';
 import { numberToText } from './number.ts';
@@ -27,7 +27,19 @@ export class SecretsSeen {
       return;
     }
     if (secret && isMapping(value))
-      for (const key of value.entries.keys()) if (isSecretKey(key)) this.add(key);
+      for (const key of value.entries.keys()) if (isOpaqueKey(key)) this.add(key);
     for (const child of childrenOf(value)) this.note(child, secret);
+  }
+
+  /**
+   * For a value that leaves the evaluation whole, and so takes along the keys of its sensitive maps. Those of a map
+   * that the config only picks from stay behind. `names` are no secrets.
+   */
+  noteKeys(value: Value, within = false, names?: ReadonlySet<string>): void {
+    const secret = within || value.marks?.has(SENSITIVE) === true;
+    const hides = (key: string): boolean => !names?.has(key);
+    if (secret && value.kind === 'string') for (const text of secretsInJson(value.value, hides)) this.add(text);
+    if (secret && isMapping(value)) for (const key of value.entries.keys()) if (hides(key)) this.add(key);
+    for (const child of childrenOf(value)) this.noteKeys(child, secret, names);
   }
 }

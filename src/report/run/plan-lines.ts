@@ -1,6 +1,7 @@
 import { remember } from '../../support/memo.ts';
-import type { Conceal, Concealer } from '../../support/secrets/secrets.ts';
+import type { Concealer } from '../../support/secrets/secrets.ts';
 import { printableLines, withoutColors } from '../text.ts';
+import { codeOf, indentOf, isCodeIn } from './plan-code.ts';
 
 const SECTION = /^( {2}# \S.* (will|must|has|is) |Changes to Outputs:$)/;
 const WITHIN_SECTION = /^($|\s|[-+]\/[-+] |Plan: \d)/;
@@ -39,9 +40,8 @@ export class PlanLines {
 
   /** `detailed` says that `conceal` knows all that the plan's JSON flags as sensitive. */
   text(conceal: Concealer, detailed: boolean): string {
-    const text = this.withFormerSecrets(conceal)(
-      (detailed ? this.#lines : withoutSensitiveBodies(this.#lines)).join('\n'),
-    );
+    const lines = detailed ? this.#lines : withoutSensitiveBodies(this.#lines);
+    const text = this.withFormerSecrets(conceal).except(lines.join('\n'), isCodeIn(codeOf(lines).join('\n')));
     const omitted = this.#omitted > 0 ? [`(${this.#omitted} more lines)`] : [];
     return [...printableLines(text), ...omitted].join('\n').trimEnd();
   }
@@ -65,13 +65,14 @@ function withoutSensitiveBodies(lines: readonly string[]): string[] {
 }
 
 /** What a secret takes the place of was a secret too, though the config no longer knows it. */
-function formerSecrets(lines: readonly string[], conceal: Conceal): string[] {
-  const indents = lines.map((line) => /^\s*(?:[-+~] )?/.exec(line)?.[0].length ?? 0);
+function formerSecrets(lines: readonly string[], conceal: Concealer): string[] {
+  const indents = lines.map(indentOf);
+  const code = codeOf(lines);
   const suspects = new Set<number>();
   /** The latest at each depth, so that a long list is read once and not for each of its items. */
   const blocks = new Map<number, Block>();
   for (const [at, line] of lines.entries()) {
-    if (!/^\s*[-+~] /.test(line) || conceal(line) === line) continue;
+    if (!/^\s*[-+~] /.test(line) || conceal.except(line, isCodeIn(code[at] ?? '')) === line) continue;
     suspects.add(at);
     if (!/^\s*\+ /.test(line)) continue;
     // In a list, a heredoc or JSON, the old value has lines of its own. Other attributes are left alone.

@@ -6,7 +6,7 @@ import {
   type PlanValues,
   SENSITIVE_VALUE,
 } from '../../engine/plan/values.ts';
-import type { Conceal } from '../../support/secrets/secrets.ts';
+import { type Conceal, HIDDEN } from '../../support/secrets/secrets.ts';
 
 /** Hides the secrets that the engine does not know of, as in a plan's text. */
 export function concealValues(
@@ -25,7 +25,13 @@ export function concealValues(
   const one = (value: PlannedValue): PlannedValue => {
     if (isList(value)) return value.map(one);
     const members = membersOf(value);
-    if (members) return Object.keys(members).some(isSecret) ? SENSITIVE_VALUE : { members: each(members) };
+    if (members) {
+      // One member stands for all whose keys are secret.
+      const shown = Object.entries(members).map(([key, part]) =>
+        isSecret(key) ? ([HIDDEN, SENSITIVE_VALUE] as const) : ([key, one(part)] as const),
+      );
+      return { members: Object.fromEntries(shown) };
+    }
     if (typeof value === 'object') return value;
     const rest = typeof value === 'string' ? nameCheckout(conceal(value)) : value;
     return isSecret(rest) ? SENSITIVE_VALUE : rest;

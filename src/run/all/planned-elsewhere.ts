@@ -43,7 +43,8 @@ function valueOf(shown: PlannedValue, before: Value | undefined): Value {
   const member = (item: PlannedValue, key: string | number): Value => valueOf(item, valueAt(before, [key]));
   if (isList(shown)) return tupleValue(shown.map(member));
   const members = membersOf(shown);
-  if (members) return objectValue(mapEntries(Object.entries(members), member));
+  if (members)
+    return HIDDEN in members ? unknownValue() : objectValue(mapEntries(Object.entries(members), member));
   if (memberOf(shown, 'is') === 'unchanged' && before) return before;
   const isHidden = typeof shown === 'string' && [HIDDEN, CHECKOUT].some((mark) => shown.includes(mark));
   return isHidden || memberOf(shown, 'is') ? unknownValue() : fromJson(JSON.stringify(shown));

@@ -1,9 +1,14 @@
+import path from 'node:path';
 import type { UnitConfig } from '../../config/load/unit.ts';
 import { entriesOf } from '../../config/schema/setting.ts';
 import type { EngineCommand } from '../../engine/command/command.ts';
 import { completeCommand } from '../../engine/command/extra-arguments.ts';
 import { type DocumentChange, type PlanDocument } from '../../engine/plan/json.ts';
+import type { Expression } from '../../hcl/syntax/ast.ts';
 import { parseExpression } from '../../hcl/syntax/parser.ts';
+import { descendantsOf } from '../../hcl/syntax/walk.ts';
+import { SENSITIVE } from '../../hcl/values/marks.ts';
+import type { Value } from '../../hcl/values/value.ts';
 import type { Module } from '../../module/module.ts';
 import { evaluateConstant, givenVariables, varFolderAt, variableArguments } from '../../module/tfvars.ts';
 import { ifValid } from '../../support/diagnostic.ts';
@@ -11,29 +16,52 @@ import type { Environment } from '../../support/environment.ts';
 import { memberOf } from '../../support/member-of.ts';
 import { secretsInData } from '../../support/secrets/keys.ts';
 
-/** A provider may copy a sensitive variable into an attribute that is not sensitive. May suspend. */
+/**
+ * Notes what the variables hold that is sensitive, in the form that the engine reads it in. One that is declared
+ * sensitive counts too, as a provider may copy it into an attribute that is not. May suspend.
+ */
 export function noteSensitiveVariables(
   unit: UnitConfig,
   typed: EngineCommand,
   { module, workdir }: { readonly module: Module; readonly workdir: string },
   env: Environment,
 ): void {
-  const sensitive = [...module.variables].filter(([, variable]) => variable.sensitive);
-  if (sensitive.length === 0) return;
+  const { secrets } = unit;
+  if (secrets.texts.size === 0 && ![...module.variables.values()].some(({ sensitive }) => sensitive)) return;
   const inputs = entriesOf(unit.settings().value('inputs'));
   // What cannot be read here, the engine reports.
   const given = ifValid(() =>
     givenVariables(variableArguments(completeCommand(unit, typed, env).flags), env, varFolderAt(workdir)),
   );
-  for (const [name, { parsed }] of sensitive) {
-    unit.secrets.add(env[`TF_VAR_${name}`]);
-    for (const value of [inputs.get(name), given?.get(name)?.value]) {
-      if (value) unit.secrets.note(value, true);
-      if (!parsed || value?.kind !== 'string') continue;
-      const spelled = ifValid(() => evaluateConstant(parseExpression({ path: name, text: value.value })));
-      if (spelled) unit.secrets.note(spelled, true);
-    }
+  const secretFiles = unit
+    .settings()
+    .blocks('generate')
+    .filter((block) => !block.bool('disable') && block.value('contents')?.marks?.has(SENSITIVE))
+    .map((block) => path.resolve(workdir, block.string('path')));
+  for (const [name, { sensitive, parsed, type }] of module.variables) {
+    const names = attributeNamesIn(type);
+    const note = (value: Value | undefined, isSecret: boolean): void => {
+      if (!value) return;
+      const text = value.kind === 'string' ? value.value : '';
+      const secret = isSecret || secrets.texts.has(text);
+      const spelled =
+        secret && parsed && text && ifValid(() => evaluateConstant(parseExpression({ path: name, text })));
+      for (const form of spelled ? [value, spelled] : [value]) {
+        secrets.note(form, secret);
+        secrets.noteKeys(form, secret, names);
+      }
+    };
+    const winner = given?.get(name);
+    if (sensitive) secrets.add(env[`TF_VAR_${name}`]);
+    note(inputs.get(name), sensitive);
+    note(winner?.value, sensitive || secretFiles.includes(winner?.by ?? ''));
   }
+}
+
+/** The module spells these out in its object types, so they are names and not data. */
+function attributeNamesIn(type: Expression | undefined): Set<string> {
+  const items = descendantsOf(type ? [type] : []).flatMap((part) => (part.kind === 'object' ? part.items : []));
+  return new Set(items.flatMap(({ key }) => (key.kind === 'string' ? key.value : [])));
 }
 
 /** What a plan's JSON flags as sensitive, and yet holds in plain text. */

@@ -45,7 +45,8 @@ export function agree(seen: PlannedValue, real: PlannedValue, isNew: boolean): b
   }
   const [ours, theirs] = [membersOf(seen), membersOf(real)];
   if (!ours || !theirs) return seen === real;
-  return Object.keys({ ...ours, ...theirs }).every((key) =>
+  // Any member that was not shown may be one of those whose keys are secret.
+  return Object.keys(HIDDEN in ours ? ours : { ...ours, ...theirs }).every((key) =>
     agree(valueOf(ours, key), valueOf(theirs, key), isNew),
   );
 }

@@ -154,7 +154,7 @@ function stepFinder(steps: readonly Step[]): (real: Step) => Step[] {
     const fitting = hidden.filter((step) => fits(step.address, address));
     const used = fitting.find((step) => step.action === action) ?? fitting[0];
     if (used) hidden.splice(hidden.indexOf(used), 1);
-    return used ? (byAddress.get(used.address) ?? []) : [];
+    return used ? (byAddress.get(used.address) ?? []).filter((step) => step.action === used.action) : [];
   };
 }
 

@@ -1,5 +1,4 @@
-import { jsonIfValid } from '../fs/record.ts';
-import { secretsInData } from './keys.ts';
+import { secretsInJson } from './keys.ts';
 
 /** A text without what printing may add to it or change in it. */
 export interface Reading {
@@ -31,7 +30,7 @@ export const DISTINCTIVE = 8;
 
 /** What stands for a secret in a text that has been through one of the readings. */
 export function formsOf(secret: string): string[] {
-  const parts = [secret, secret.normalize(), ...partsOfJson(secret), ...roundingsOf(secret)];
+  const parts = [secret, secret.normalize(), ...secretsInJson(secret), ...roundingsOf(secret)];
   return [...new Set([...parts, ...parts.flatMap((part) => part.split(/\r?\n/).map((line) => line.trim()))])]
     .flatMap((part) => [part, ...encodingsOf(part)])
     .flatMap((form) => [read(form, UNWRAPPED), read(form, UNESCAPED)])
@@ -57,6 +56,3 @@ function encodingsOf(text: string): string[] {
     .replaceAll('%20', '+');
   return [...new Set([base64, ...inner, inPath, inQuery])];
 }
-
-const partsOfJson = (text: string): string[] =>
-  /^\s*[[{"]/.test(text) ? secretsInData(jsonIfValid(text)) : [];

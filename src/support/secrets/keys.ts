@@ -1,3 +1,5 @@
+import { jsonIfValid } from '../fs/record.ts';
+
 /** Each word of `db_password`, `tls.crt`, `oauth2ClientId` and `AWS_REGION` starts at one of these. */
 const WORD_START = /[_\-./: ]|(?<=\p{Ll}{3}\d?|^\p{Ll}{2})(?=\p{Lu}\p{L})/u;
 const CAPITALS = /^\p{Lu}{1,14}\d{0,3}$/u;
@@ -6,20 +8,24 @@ const WORD = /^(\p{Lu}{2,5}(?=\p{Ll}{4})|\p{Lu}?)[\p{Ll}\p{Lo}\p{Lm}\p{M}]{0,18}
 const SHORTEST_SECRET = 8;
 
 /**
- * Whether a key of a sensitive map is to be hidden. Most keys are names such as `password`, which every log is full
- * of. A token, an ID or an email address is not made of words.
+ * A token, an ID or an email address is not made of words. Such a key of a sensitive map is hidden even where we did
+ * not hand the map over, and so have no reason to hide names such as `host`, which every log is full of.
  */
-export function isSecretKey(key: string): boolean {
+export function isOpaqueKey(key: string): boolean {
   if (key.length < SHORTEST_SECRET) return false;
   const isWord = (word: string): boolean => WORD.test(word) || CAPITALS.test(word);
   return !/\p{L}/u.test(key) || !key.split(WORD_START).every(isWord);
 }
 
 /** What is to be hidden of JSON data that is sensitive as a whole. */
-export function secretsInData(data: unknown): string[] {
+export function secretsInData(data: unknown, hidesKey = isOpaqueKey): string[] {
   if (typeof data === 'string' || typeof data === 'number') return [String(data)];
   return Object.entries(data ?? {}).flatMap(([key, part]) => [
-    ...(isSecretKey(key) ? [key] : []),
-    ...secretsInData(part),
+    ...(!Array.isArray(data) && hidesKey(key) ? [key] : []),
+    ...secretsInData(part, hidesKey),
   ]);
 }
+
+/** The same of a text, if it is JSON. */
+export const secretsInJson = (text: string, hidesKey = isOpaqueKey): string[] =>
+  /^\s*[[{"]/.test(text) ? secretsInData(jsonIfValid(text), hidesKey) : [];

@@ -21,6 +21,8 @@ export function concealer(secrets: Iterable<string>): Concealer {
 export interface Concealer extends Conceal {
   /** One that hides these too. One after the other would miss a secret that overlaps another. */
   and(secrets: Iterable<string>): Concealer;
+  /** Leaves the parts of the text that cannot come from a value, though they read like a secret. */
+  except(text: string, isCode: (span: Span) => boolean): string;
 }
 
 /** The secrets of many holders, prepared once for concealers that each hide only those of some. */
@@ -55,11 +57,12 @@ interface Search {
 const printedForms = (secret: string): string[] => formsOf(secret.replace(COLOR, ''));
 
 function concealerOf(searches: readonly Search[]): Concealer {
-  const conceal: Conceal = (colored) => {
+  const except = (colored: string, isCode?: (span: Span) => boolean): string => {
     const text = colored.replace(COLOR, '');
     // Neither reading does alone: a backslash before a secret may look like an escape of its first letter.
     const spans = (/[\\$%]/.test(text) ? [UNWRAPPED, UNESCAPED] : [UNWRAPPED])
       .flatMap((reading) => searches.flatMap((search) => spansOf(search, text, reading)))
+      .filter((span) => !isCode?.(span))
       .sort((a, b) => a.start - b.start);
     let result = '';
     let done = 0;
@@ -73,7 +76,7 @@ function concealerOf(searches: readonly Search[]): Concealer {
     const forms = new Set([...new Set(more)].flatMap(printedForms));
     return concealerOf(forms.size > 0 ? [...searches, { strings: new StringSearch(forms) }] : searches);
   };
-  return Object.assign(conceal, { and });
+  return Object.assign((text: string) => except(text), { and, except });
 }
 
 function spansOf({ strings, applies }: Search, text: string, reading: Reading): Span[] {
@@ -121,7 +124,7 @@ function counts(form: string, before: string, after: string): boolean {
     return (!/[\p{L}\p{N}]$/u.test(before) || /\\[nrt]$/.test(before)) && !/^[\p{L}\p{N}]/u.test(after);
   return (
     (before.endsWith('"') && /^\\*"/.test(after)) ||
-    (/(=|->|[-+ ]) $/.test(before) && /^($|[\n,]| ->| #)/.test(after))
+    (/(=|->|[-+ ]) $/.test(before) && /^($|[\n,]| ->| #| =| {2})/.test(after))
   );
 }
 

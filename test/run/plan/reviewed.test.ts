@@ -65,6 +65,7 @@ describe('against the values of a summary, a real plan', () => {
     ['has another secret in a text', update('', 'a hunter2 b'), update('', 'a other b'), []],
     ['has another text around a secret', update('', 'a hunter2 b'), update('', 'a hunter2 c'), other],
     ['has a short secret, and one for a key', update(0, [42, { hunter2: 1 }]), update(0, [43, { x: 1 }]), []],
+    ['differs beside a secret key', update(0, { hunter2: 1, n: 1 }), update(0, { x: 1, n: 2 }), other],
     ['removes another item', update(['a', 'b'], ['a']), update(['a', 'b'], ['b']), other],
     ['names its own checkout', update('', '/there/f'), update('', '/here/f'), []],
     ['finishes a replacement', replaced, resource('create', null, { v: 1, w: 'flagged' }), []],
@@ -90,6 +91,17 @@ describe('against the values of a summary, a real plan', () => {
       ['forget r.a (reviewed as delete)'],
     ],
     ['has one more hidden key', keyed('hunter2'), keyed('x', 'y'), ['delete r.a["y"]']],
+    [
+      'deletes one hidden key more, and updates one less',
+      {
+        resource_changes: [
+          ...keyed('hunter2').resource_changes,
+          { address: 'r.a["hunter2"]', change: { actions: ['update'] } },
+        ],
+      },
+      keyed('x', 'y'),
+      ['delete r.a["y"] (reviewed as update)'],
+    ],
     ['writes an output', {}, output(1), ['update output o']],
     ['writes another output value', output(1), output(2), ['update output o (with another value)']],
     [

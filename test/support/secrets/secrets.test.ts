@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { PlanLines } from '../../../src/report/run/plan-lines.ts';
 import { failureDetail } from '../../../src/run/calls/failures.ts';
-import { isSecretKey } from '../../../src/support/secrets/keys.ts';
+import { isOpaqueKey } from '../../../src/support/secrets/keys.ts';
 import { concealer, SecretIndex } from '../../../src/support/secrets/secrets.ts';
 
 test.each([
@@ -18,14 +18,14 @@ test.each([
   expect(concealer([secret])(text)).toBe(shown);
 });
 
-test('a key is secret unless it is made of words', () => {
+test('a key is opaque unless it is made of words', () => {
   const names =
     'password db_username AWS_SECRET_ACCESS_KEY oauth2ClientId clientID DBPassword .dockerconfigjson us-east-1a ' +
     'k8s/ca.crt connectionstring contraseña パスワードファイル 0';
   const secrets =
     'ghp_16C7e42F292c6912E7 AKIAIOSFODNN7EXAMPLE 0f8fad5b-d9cb-469f-a165 ann@example.com 123456789012 10.20.30.40 ' +
     'xKqWmZrTvBnL p4ssw0rd!';
-  expect(`${names} ${secrets}`.split(' ').filter(isSecretKey)).toEqual(secrets.split(' '));
+  expect(`${names} ${secrets}`.split(' ').filter(isOpaqueKey)).toEqual(secrets.split(' '));
 });
 
 test('hides the secret keys of a secret in JSON, and leaves its names', () => {
@@ -73,4 +73,32 @@ test('hides what a secret replaces in each list that has one, and in no other', 
   ])
     plan.take('tofu', line);
   expect(plan.text(concealer(['the-secret']), true).match(/was-in-./g)).toEqual(['was-in-b']);
+});
+
+test('hides a secret that reads like a name in the values of a plan, and not in its code', () => {
+  const lines = (one, two, three, old) => [
+    `  # random_password.password["${one}"] will be updated in-place`,
+    '  ~ resource "random_password" "password" {',
+    '      ~ password = "old" -> "new"',
+    '      + id       = (sensitive value)',
+    '      ~ users    = {',
+    `          + ${two}      = 1`,
+    `          ~ ${one} = "${old}" -> "${three}-db"`,
+    '        }',
+    '      + script   = <<-EOT',
+    `            # ${one}`,
+    `            ${one} {`,
+    '        EOT',
+    '        # (2 unchanged attributes hidden)',
+    '',
+    '      + password {',
+    `          + value = "${three}"`,
+    '        }',
+    '    }',
+  ];
+  const plan = new PlanLines();
+  for (const line of lines('password', 'id', 'value', 'former')) plan.take('tofu', line);
+  expect(plan.text(concealer(['password', 'id', 'value', 'hidden', 'resource']), true)).toBe(
+    lines(...Array(4).fill('(sensitive)')).join('\n'),
+  );
 });
