@@ -14,6 +14,7 @@ export const FORMATS = {
   'A claim on a lock': /\.lock\/[\w-]*\.json"/,
   'Checksum of a cached provider': /\.terrafold\/\w+\.json"/,
   'A lock file entry': /\.known"/,
+  'The package that `init` accepted': /\.link\.json"/,
   "An engine's version": /engines\/<engine>/,
   "Key for the journal's digests": /journal-key"/,
   'Undo journal of a migration': /\.terrafold-migrate\/journal\.json"/,

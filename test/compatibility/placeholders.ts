@@ -10,6 +10,12 @@ const digest = (text: string) => createHash('sha256').update(text).digest('hex')
 
 export function placeholdersIn(box: Sandbox, engine = 'tofu'): Record<string, () => string> {
   const program = () => which.sync(engine, { path: box.env.PATH });
+  const settings = () => box.read('../home/.terraformrc');
+  const download = () => {
+    const hashes = box.read('.terraform.lock.hcl').match(/(h1|zh):[^"]+/g);
+    const entry = { release: 'example.com/test/tiny/1.0.0', hashes };
+    return JSON.stringify(['complete', entry, program(), settings()]);
+  };
   return {
     '<base>': () => box.path('..'),
     '<engine>': () => {
@@ -17,11 +23,10 @@ export function placeholdersIn(box: Sandbox, engine = 'tofu'): Record<string, ()
       const { ino, size, mtimeMs, ctimeMs, mode } = statSync(real);
       return digest(`${real} ${ino} ${size}:${mtimeMs}:${ctimeMs}:${mode}`);
     },
-    '<download>': () => {
-      const hashes = box.read('.terraform.lock.hcl').match(/(h1|zh):[^"]+/g);
-      const settings = box.read('../home/.terraformrc');
-      const entry = { release: 'example.com/test/tiny/1.0.0', hashes };
-      return digest(JSON.stringify(['complete', entry, program(), settings]));
+    '<download>': () => digest(download()),
+    '<entry>': () => {
+      const source = JSON.stringify([program(), settings(), box.home, null, null, box.root]);
+      return digest(JSON.stringify([download(), source, process.platform, process.arch]));
     },
     '<unit>': () => digest(box.path('unit')),
     '<space>': () => {

@@ -37,9 +37,31 @@ async function restore(name: string, kept, { files = TREES[name].files, engine =
   };
 }
 
-/** Makes a test for each release that was recorded with the tree. `body` gets a function that restores it. */
+/** What differs between two runs of one release: UUIDs and times. A digest may follow a new rule, so it always counts. */
+const BY_CHANCE = [
+  /\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b/g,
+  /\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z/g,
+  /\b\d{13}(\.\d+)?\b/g,
+];
+
+/** Equal for recordings that differ only by chance. Values are numbered, so it still shows which of them are equal. */
+export function withoutChance(kept): string {
+  return BY_CHANCE.reduce((text, pattern, kind) => {
+    const values = [...new Set(text.match(pattern))];
+    return text.replace(pattern, (value) => `<${kind}.${values.indexOf(value)}>`);
+  }, JSON.stringify(kept));
+}
+
+/** Makes a test for each way in which a release stored the tree. `body` gets a function that restores it. */
 export function testStored(name: keyof typeof TREES, title: string, body, runs = true) {
-  for (const [release, stored] of STORED)
-    if (stored[name])
-      test.runIf(runs)(`${release}: ${title}`, () => body((options) => restore(name, stored[name], options)));
+  const ways = new Map();
+  for (const [release, { [name]: kept }] of STORED) {
+    if (!kept) continue;
+    const way = withoutChance(kept);
+    ways.set(way, { kept, releases: [...(ways.get(way)?.releases ?? []), release] });
+  }
+  for (const { kept, releases } of ways.values())
+    test.runIf(runs)(`${releases.join(', ')}: ${title}`, () =>
+      body((options) => restore(name, kept, options)),
+    );
 }

@@ -29,6 +29,19 @@ function tinyProvider() {
   return zip.toBuffer();
 }
 
+export const MIRRORED = `mirror/example.com/test/tiny/terraform-provider-tiny_1.0.0_${PLATFORM}.zip`;
+const WITH_PROVIDER = {
+  'terragrunt.hcl': '',
+  'main.tf': 'terraform {\nrequired_providers {\ntiny = { source = "example.com/test/tiny" }\n}\n}',
+  '../home/.terraformrc': 'provider_installation {\nfilesystem_mirror { path = "mirror" }\n}\n',
+  [MIRRORED]: tinyProvider(),
+};
+const CACHED_PROVIDER = [
+  'repo/.terraform.lock.hcl',
+  'home/.cache/**/.terrafold/+([0-9a-f]).json',
+  `home/.cache/**/${PROVIDER}/*`,
+];
+
 /** The variables that lead to a registry at corp.test. Each version of its module has a file that names it. */
 export async function registryWith(...versions: string[]) {
   const answers = {
@@ -118,19 +131,16 @@ export const TREES = {
     keep: ['repo/held/**/*.json'],
   },
   provider: {
-    files: {
-      'terragrunt.hcl': '',
-      'main.tf': 'terraform {\nrequired_providers {\ntiny = { source = "example.com/test/tiny" }\n}\n}',
-      '../home/.terraformrc': 'provider_installation {\nfilesystem_mirror { path = "mirror" }\n}\n',
-      [`mirror/example.com/test/tiny/terraform-provider-tiny_1.0.0_${PLATFORM}.zip`]: tinyProvider(),
-    },
+    files: WITH_PROVIDER,
     commands: ['init'],
-    keep: [
-      'repo/.terraform.lock.hcl',
-      'home/.cache/**/.terrafold/{*.json,<download>.known}',
-      `home/.cache/**/${PROVIDER}/*`,
-    ],
+    keep: [...CACHED_PROVIDER, 'home/.cache/**/.terrafold/<download>.known'],
     placeholders: ['<download>'],
+  },
+  acceptedProvider: {
+    files: WITH_PROVIDER,
+    commands: ['init'],
+    keep: [...CACHED_PROVIDER, 'home/.cache/**/.terrafold/<entry>.link.json'],
+    placeholders: ['<entry>'],
   },
   engineVersion: {
     files: { 'terragrunt.hcl': 'terraform_version_constraint = "< 1"', 'main.tf': '' },

@@ -1,6 +1,7 @@
 // Each stored format, as each release wrote it. Most readers take what they cannot read for absent, so each test shows
 // an effect that only the file's content can have. The formats of moves are in stored-moves.test.ts.
-import { readdirSync, renameSync, utimesSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { readdirSync, realpathSync, renameSync, utimesSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { projectRoot } from '../../scripts/bundle.js';
@@ -12,8 +13,16 @@ import { readInitRecord } from '../../src/workdir/init-record.ts';
 import { readManifest } from '../../src/workdir/sync/copy.ts';
 import { describeWith } from '../support/index.ts';
 import { FORMATS, formatsInManual } from './formats.ts';
-import { STORED, testStored } from './restore.ts';
-import { generate, PROVIDER, refusingBackend, registryWith, SOURCE, TREES } from './stored-trees.ts';
+import { STORED, testStored, withoutChance } from './restore.ts';
+import {
+  generate,
+  MIRRORED,
+  PROVIDER,
+  refusingBackend,
+  registryWith,
+  SOURCE,
+  TREES,
+} from './stored-trees.ts';
 
 test('each released format is in the manual and has a fixture, and each tree was recorded', () => {
   const manual = formatsInManual(projectRoot).join('\n');
@@ -23,6 +32,21 @@ test('each released format is in the manual and has a fixture, and each tree was
     expect(sign.test(fixtures), format).toBe(true);
   }
   expect(Object.keys(TREES).filter((name) => !STORED.some(([, stored]) => stored[name]))).toEqual([]);
+});
+
+test('releases share a test only if they differ in no more than UUIDs and times', () => {
+  const [one, two] = [randomUUID(), randomUUID()];
+  const stored = { version: 1, id: one, copy: one, at: '2020-01-02T03:04:05.678Z', code: '1234567890123456' };
+  const isShared = (change) => withoutChance({ ...stored, ...change }) === withoutChance(stored);
+  expect(isShared({ id: two, copy: two, at: new Date().toISOString() })).toBe(true);
+  const changes = [
+    { version: 2 },
+    { copy: two },
+    { at: Date.now() },
+    { code: '6543210987654321' },
+    { more: 1 },
+  ];
+  expect(changes.filter(isShared)).toEqual([]);
 });
 
 testStored(
@@ -277,22 +301,31 @@ describeWith(['tofu'], 'with an engine', () => {
   const hasPackage = process.platform === 'linux' && process.arch === 'x64';
   const program = `../home/.cache/terrafold/providers/${PROVIDER}/terraform-provider-tiny_v1.0.0`;
 
+  const withBrokenMirror = { files: { ...TREES.provider.files, [MIRRORED]: 'no archive' } };
+
   testStored(
     'provider',
     'a confirmed lock file entry spares the download',
     async (restore) => {
-      const withBrokenMirror = async () => {
-        const box = await restore();
-        box.write(
-          Object.keys(TREES.provider.files).find((name) => name.endsWith('.zip')),
-          'no archive',
-        );
-        return box;
-      };
-      await (await withBrokenMirror()).succeeds('init');
-      const unconfirmed = await withBrokenMirror();
+      await (await restore(withBrokenMirror)).succeeds('init');
+      const unconfirmed = await restore(withBrokenMirror);
       unconfirmed.remove(unconfirmed.find(/\.known$/));
-      expect((await unconfirmed.run('init')).exitCode).toBe(1);
+      await unconfirmed.fails('init');
+    },
+    hasPackage,
+  );
+
+  testStored(
+    'acceptedProvider',
+    'the package that an init accepted is linked for a plan, with no download',
+    async (restore) => {
+      // The plan itself fails, since this provider is an empty script.
+      const box = await restore(withBrokenMirror);
+      await box.run('run-all plan');
+      expect(realpathSync(box.path('.terraform/providers', PROVIDER))).toBe(box.path(program, '..'));
+      const unnoted = await restore(withBrokenMirror);
+      unnoted.remove(unnoted.find(/\.link\.json$/));
+      expect(await unnoted.fails('run-all plan')).toContain('Failed to install provider');
     },
     hasPackage,
   );
