@@ -41,11 +41,19 @@ const ROUTES = [
   'varFile',
   'spelled',
   'token',
+  'edge',
+  'program',
   'feature',
   'argv',
 ];
 const PLAIN = ['input', 'argument', 'env', 'read', 'output', 'provided', 'varFile'];
-const MAPS = ['var.key', 'var.outputKey', 'nonsensitive(var.variableKey)', 'var.encodedKey', 'jsondecode(var.jsonKey)'];
+const MAPS = [
+  'var.key',
+  'var.outputKey',
+  'nonsensitive(var.variableKey)',
+  'var.encodedKey',
+  'jsondecode(var.jsonKey)',
+];
 const KEYS = [...MAPS, 'var.token'].map((map) => `keys(${map})[0]`);
 const ALL = `[${[...PLAIN.map((name) => `var.${name}`), 'local.generated', 'nonsensitive(var.tfvars)', 'nonsensitive(var.flag[0])', 'var.spelled[0]', ...KEYS]}]`;
 
@@ -100,7 +108,8 @@ const tool = (plan) => `tool {\nplan = ${plan}\napply = ["true"]\n}\n`;
 /** Each of these units is a hook or a tool that fails, and prints its secret. */
 const COMPLAINERS = ['constant', 'hook', 'role', 'sops', 'stack/.terragrunt-stack/it', 'template', 'tool'];
 /** The engine's own record of its backend, a stack's values, and a var file that the config asks for. */
-const HOLDS_SECRETS = /\.tfplan$|^backend\/\.terraform\/terraform\.tfstate$|\/terragrunt\.values\.hcl$|\/it\.auto\.tfvars$/;
+const HOLDS_SECRETS =
+  /\.tfplan$|^backend\/\.terraform\/terraform\.tfstate$|\/terragrunt\.values\.hcl$|\/it\.auto\.tfvars$/;
 
 const assumedRole = (key) =>
   '<AssumeRoleResponse><AssumeRoleResult><Credentials><AccessKeyId>the-key-id</AccessKeyId>' +
@@ -179,6 +188,8 @@ for (const [round, engine] of (['tofu', 'terraform'] as const).entries()) {
           backend = "http"
           config  = { address = "${server.url}/state", username = "me", password = ${marked('backend')}, retry_max = 0 }
         }`,
+        'edge/terragrunt.hcl': `dependency "it" { config_path = ${marked('edge')} }`,
+        'program/terragrunt.hcl': tool(`[${marked('program')}]`),
         'unsaved/terragrunt.hcl': '',
         'unsaved/main.tf': '# The error suggests a command.',
         'unsaved/errored.tfstate': stateText(),
@@ -216,6 +227,8 @@ for (const [round, engine] of (['tofu', 'terraform'] as const).entries()) {
       expect(unsaved.error.fix).toContain('--feature token="${FEATURE_TOKEN:?}"');
       expect(refused.error.detail).toMatch(/Not acceptable:\s+\(sensitive\)/);
       for (const name of COMPLAINERS) expect(units[name].error.detail, name).toBe('refused (sensitive)');
+      expect(units.edge.error.summary).toBe('The dependency edge/(sensitive) does not exist');
+      expect(stderr).toContain('Cannot run "(sensitive)"');
       expect(cut.error.detail).toMatch(/\n38\n\(sensitive\)$/);
       const { authorization } = server.requests.find(({ url }) => url === '/state').headers;
       expect(atob(authorization.split(' ')[1])).toMatch(/^me:Zq/);

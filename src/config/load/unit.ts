@@ -3,6 +3,7 @@ import type { FunctionCall, Scope } from '../../hcl/eval/scope.ts';
 import { SecretsSeen } from '../../hcl/values/secrets.ts';
 import type { Entries, Marks, Value } from '../../hcl/values/value.ts';
 import { Diagnostic, type Note, orElse, type Problem } from '../../support/diagnostic.ts';
+import { concealer } from '../../support/secrets/secrets.ts';
 import type { Environment } from '../../support/environment.ts';
 import { remember } from '../../support/memo.ts';
 import type { SourceRange } from '../../support/source.ts';
@@ -164,7 +165,16 @@ export class UnitConfig {
 
   /** Adds the chain of includes and reads that led to the diagnostic's file. */
   explain(error: Diagnostic): Diagnostic {
-    return error.withNotes(...this.#chainTo(error.problem.range?.file.path));
+    return this.withoutSecrets(error).withNotes(...this.#chainTo(error.problem.range?.file.path));
+  }
+
+  /** An error about a setting may quote its value. The fix stays whole, as its commands are there to be pasted. */
+  withoutSecrets(error: Diagnostic): Diagnostic {
+    const { problem } = error;
+    if (!problem.range || this.secrets.texts.size === 0) return error;
+    const conceal = concealer(this.secrets.texts);
+    const [summary, detail] = [conceal(problem.summary), problem.detail && conceal(problem.detail)];
+    return new Diagnostic({ ...problem, summary, detail });
   }
 
   openFile(file: string, origin: FileOrigin): ConfigFile {

@@ -1,4 +1,4 @@
-import { visibleMarks, withMarks } from '../../hcl/values/marks.ts';
+import { SENSITIVE, visibleMarks, withMarks } from '../../hcl/values/marks.ts';
 import {
   type Entries,
   isMapping,
@@ -73,11 +73,9 @@ function mergeBlocks(
 const isEmptyText = (value: Value): boolean => value.kind === 'string' && value.value === '';
 
 /** `maps` is for a dependency's mocks: it merges at every level, but a list replaces a list. */
-export function mergeValues(
-  base: Value,
-  over: Value,
-  rule: Exclude<AttributeMerge, 'nonempty'> | 'maps',
-): Value {
+type Rule = Exclude<AttributeMerge, 'nonempty'> | 'maps';
+
+export function mergeValues(base: Value, over: Value, rule: Rule): Value {
   if (rule === 'replace') return over;
   if (base.kind === 'unknown' && (isMapping(over) || isSequence(over)))
     return withMarks(unknownValue(), visibleMarks(over, new Set(base.marks)));
@@ -85,7 +83,7 @@ export function mergeValues(
     const entries = new Map(entriesOf(base));
     for (const [name, value] of entriesOf(over)) {
       const inherited = entries.get(name);
-      entries.set(name, inherited && rule !== 'keys' ? mergeValues(inherited, value, rule) : value);
+      entries.set(name, inherited && rule !== 'keys' ? mergeEntries(inherited, value, rule) : value);
     }
     // An empty mapping has no entry to carry its marks.
     return entries.size > 0 ? objectValue(entries) : over;
@@ -94,6 +92,14 @@ export function mergeValues(
   const items = rule === 'prepend' ? [...over.items, ...base.items] : [...base.items, ...over.items];
   const joined = tupleValue(rule === 'prepend' || rule === 'union' ? withoutRepeats(items) : items);
   return withMarks(withMarks(joined, base.marks), over.marks);
+}
+
+/** The keys of a sensitive map are secret too, and only the map itself can say so. */
+function mergeEntries(base: Value, over: Value, rule: Rule): Value {
+  const merged = mergeValues(base, over, rule);
+  const isSecret =
+    isMapping(base) && isMapping(over) && [base, over].some(({ marks }) => marks?.has(SENSITIVE));
+  return isSecret ? withMarks(merged, new Set([SENSITIVE])) : merged;
 }
 
 function withoutRepeats(items: readonly Value[]): Value[] {

@@ -63,7 +63,10 @@ export async function runAll(
       const node = tree.units.get(dir);
       if (!node) throw new Error(`${dir} is not in the tree`);
       // Its place in the order is not known, so it must not run even if it could now be evaluated.
-      if (node.problems[0]) throw new Diagnostic(node.problems[0]);
+      if (node.problems[0]) {
+        emit({ type: 'secrets-found', unit: dir, secrets: () => [...node.config.secrets.texts] });
+        throw new Diagnostic(node.problems[0]);
+      }
 
       const name = path.relative(session.options.cwd, dir);
       const typed = commandInRun(options, name);

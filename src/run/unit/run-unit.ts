@@ -3,6 +3,7 @@ import type { UnitConfig } from '../../config/load/unit.ts';
 import { isToolUnit } from '../../config/tool.ts';
 import type { EngineCommand } from '../../engine/command/command.ts';
 import { type CleanupStack, withCleanup } from '../../support/cleanup.ts';
+import { Diagnostic } from '../../support/diagnostic.ts';
 import { withStateFilesFound } from '../../workdir/states/named.ts';
 import type { OutputMode } from '../calls/child.ts';
 import type { EngineCall } from '../calls/engine.ts';
@@ -79,6 +80,11 @@ export async function executeUnit(
       );
     executed = await run(admitted.command, await settleMoves(session, parts, admitted.command, options, run));
     return executed;
+  } catch (error) {
+    // Its subclasses steer the run, and hide secrets where they are made.
+    throw error instanceof Diagnostic && error.constructor === Diagnostic
+      ? unit.withoutSecrets(error)
+      : error;
   } finally {
     session.outputs.forget(unit.dir);
     if (executed?.outcome.result !== 'skipped') session.loader.caches.filesMayHaveChanged();

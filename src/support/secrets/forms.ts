@@ -37,9 +37,9 @@ export function formsOf(secret: string): string[] {
     .filter((form) => /[\p{L}\p{N}]|.{4}/u.test(form));
 }
 
-/** A summary's values are doubles, which keep the first digits of a long number. */
+/** A variable of type number drops spare zeros, and a summary's doubles keep only the first digits. */
 const roundingsOf = (text: string): string[] =>
-  text.length > 15 && /^-?\d+(\.\d+)?$/.test(text) ? [String(Number(text))] : [];
+  /^[-+]?\d+(\.\d+)?$/.test(text) ? [String(Number(text))] : [];
 
 function encodingsOf(text: string): string[] {
   const bytes = Buffer.from(text);

@@ -12,6 +12,7 @@ test.each([
   ['as a template', 'pass${word}', '"pass$${word}"', '"(sensitive)"'],
   ['after a backslash', 'never-tell', 'C:\\never-tell', 'C:\\(sensitive)'],
   ['inside Base64', 'correct-horse', btoa('me:correct-horse!!'), 'bWU6(sensitive)ZSEh'],
+  ['as a number', '0012345.60', 'pin = 12345.6', 'pin = (sensitive)'],
   ['in a URL', 'p@ss word!', '?p=p%40ss+word%21&', '?p=(sensitive)&'],
   ['overlapping itself', 'A'.repeat(1000), `(${'A'.repeat(1500)})`, '((sensitive))'],
 ])('hides a secret that is printed %s', (_how, secret, text, shown) => {
