@@ -74,6 +74,16 @@ it.each([
     '',
     undefined,
   ],
+  ['a comment on a backend in such a file', template('comment'), '', LOCAL_STATE],
+  ['code that such a file takes from outputs', template('code'), '', undefined],
+  [
+    'code that a function takes from outputs',
+    generateFrom('trimspace(dependency.d.outputs.c)'),
+    '',
+    undefined,
+  ],
+  ['a provider as JSON', generateFrom('jsonencode({ provider = dependency.d.outputs.p })'), '', LOCAL_STATE],
+  ['settings as JSON', generateFrom('jsonencode({ terraform = dependency.d.outputs.t })'), '', undefined],
   ['the module, beside such code', UNREADABLE_CODE, block('s3', S3), 's3://b/k'],
   [
     'TF_CLI_ARGS_init, which gives way to extra_arguments',
@@ -108,6 +118,8 @@ it.each([
     'unit/main.tf': code,
     'd/terragrunt.hcl': '',
     'provider.tpl': 'provider "aws" { region = "${r}" }',
+    'comment.tpl': '# No backend "s3" here.\nlocals { r = "${r}" }',
+    'code.tpl': 'terraform {\n${r}\n}',
     'backend.tpl': block('s3', 'key = "${r}"'),
   });
   const unit = new UnitConfig(loader, box.path('unit/terragrunt.hcl'), context);

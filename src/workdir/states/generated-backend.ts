@@ -2,8 +2,8 @@ import path from 'node:path';
 import { textOf } from '../../backends/common/settings.ts';
 import type { UnitConfig } from '../../config/load/unit.ts';
 import type { Section } from '../../config/schema/section.ts';
-import type { Block } from '../../hcl/syntax/ast.ts';
-import { staticSteps } from '../../hcl/syntax/walk.ts';
+import type { Block, Expression, TemplatePart } from '../../hcl/syntax/ast.ts';
+import { parseTemplate } from '../../hcl/syntax/parser.ts';
 import { isAbsentOrKnown } from '../../hcl/values/value.ts';
 import { blocksOf } from '../../module/files.ts';
 import { backendIn } from '../../module/module.ts';
@@ -38,20 +38,41 @@ export function generatedBackend(
   return undefined;
 }
 
-/** The start of a `backend` or `cloud` block: as code, as code in a string, or as an object for a JSON file. */
-const BACKEND_START = /\bbackend\s+(\\?"|[\w$%]\S*\s*\{)|\bcloud\s*\{|\b(backend|cloud)\\?"?\s*[=:]\s*\{/;
-
 /**
- * For contents that have no syntax tree until outputs are known, as from `templatefile`. Unless the code is itself
- * an output, its blocks are spelled out in some file that the unit has read.
+ * For contents that have no syntax tree until outputs are known. Only a template whose every block is spelled out, or
+ * an object for a JSON file, can show that it has no backend.
  */
 function mayHoldBackend(section: Section, unit: UnitConfig): boolean {
   const contents = section.setting('contents')?.layers[0].expression;
-  const first = contents?.kind === 'template' ? contents.parts[0] : contents;
-  const start = first && staticSteps(first.kind === 'interpolation' ? first.expression : first).root;
-  if (start?.kind === 'variable' && start.name === 'dependency') return true;
-  if (contents && /\b(backend|cloud)\b/.test(sourceText(contents.range))) return true;
-  return [unit.file.path, ...unit.filesRead].some((file) =>
-    BACKEND_START.test(ifValid(() => unit.loader.readHcl(file))?.text ?? ''),
-  );
+  const file = unit.file.files().find(({ body }) => body.range.file === contents?.range.file);
+  if (!contents || !file) return true;
+  const known = (expression: Expression): string | undefined =>
+    textOf(ifValid(() => file.evaluate(expression)));
+  const [argument] = contents.kind === 'call' ? contents.args : [];
+  let template: Expression | undefined = contents;
+  if (contents.kind === 'call' && contents.name === 'jsonencode' && argument?.kind === 'object')
+    return argument.items.some(({ key }) => (known(key) ?? 'terraform') === 'terraform');
+  if (contents.kind === 'call' && contents.name === 'templatefile' && argument) {
+    const text = known({ ...contents, name: 'file', args: [argument] });
+    template = text === undefined ? undefined : ifValid(() => parseTemplate({ path: '', text }));
+  }
+  const text =
+    template?.kind === 'string'
+      ? template.value
+      : template?.kind === 'template'
+        ? outlineOf(template.parts)
+        : GAP;
+  const blocks = ifValid(() => blocksOf({ path: section.string('path'), text }));
+  return !blocks || backendIn(blocks) !== undefined;
+}
+
+/** Each branch and loop once, with a gap for each value. A gap in the place of a block does not parse. */
+function outlineOf(parts: readonly TemplatePart[]): string {
+  return parts
+    .map((part) => {
+      if (part.kind === 'text') return part.text;
+      if (part.kind === 'interpolation') return GAP;
+      return outlineOf(part.kind === 'for' ? part.body : [...part.whenTrue, ...part.whenFalse]);
+    })
+    .join('');
 }
