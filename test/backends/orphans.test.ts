@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { expect, it } from 'vitest';
+import { SIGNATURE } from '../../src/config/schema/schema.ts';
 import { describeWith, serve, useMoto } from '../support/index.ts';
 import { project, remoteState, s3Project, stateText, unit } from './rig.ts';
 
@@ -111,6 +112,21 @@ describeWith(['tofu', 'moto'], 'backend orphans', () => {
     expect((await box.ok('backend orphans', '.', env)).stdout).toBe('gone.tfstate\t0 resources\n');
     box.write('app/terragrunt.hcl', 'dependencies { paths = ["../part"] }');
     expect(await box.cli('backend orphans', '.', env)).toMatchObject(REFUSED);
+  });
+
+  it('spares unsaved states, those of plain modules, and those that a flag may name', async () => {
+    const live = ['a/prod', 'plain/terraform', 'plain/terraform.tfstate.d/blue/terraform', 'gone/errored'];
+    const box = project({
+      'a/terragrunt.hcl': remoteState('local', 'path = "dev.tfstate"'),
+      'plain/main.tf': '',
+      'gone/backend.tf': `# ${SIGNATURE}\n`,
+      ...Object.fromEntries([...live, 'gone/terraform'].map((name) => [`${name}.tfstate`, stateText()])),
+    });
+    const { stdout, stderr } = await box.ok('backend orphans');
+    expect(stdout).toBe('gone/terraform.tfstate\t0 resources\n');
+    for (const name of live) expect(stderr).toContain(`${name}.tfstate`);
+    const env = { TF_CLI_ARGS_apply: '-state=../gone/terraform.tfstate' };
+    expect(await box.cli('backend orphans', '.', env)).toMatchObject(UNSURE);
   });
 
   it('spares the units of the whole repository, whatever the filters leave out', async () => {

@@ -1,11 +1,17 @@
+import path from 'node:path';
 import { stateIn, type StateOwner } from '../../backends/common/backend-type.ts';
+import { LOCAL, LOCAL_DEFAULTS } from '../../backends/local/local.ts';
 import { BACKEND_TYPES, backendType } from '../../backends/registry.ts';
 import { describeState } from '../../engine/state/state.ts';
 import { isLive } from '../../engine/state/tombstone.ts';
+import { moduleFilesIn } from '../../module/files.ts';
 import { asFailure, Diagnostic } from '../../support/diagnostic.ts';
-import { relativePath } from '../../support/fs/paths.ts';
+import { readBytes, realPath } from '../../support/fs/files.ts';
+import { ancestorsOf, relativePath } from '../../support/fs/paths.ts';
+import { isSigned } from '../../workdir/generate.ts';
 import { SourceFetcher } from '../../workdir/sources/fetcher.ts';
 import { stackHomeOf } from '../../workdir/stacks/generate.ts';
+import { UNSAVED_FILE } from '../../workdir/states/unsaved.ts';
 import { AlreadyReported, type FrontEnd } from '../front-end.ts';
 import { openProject, type Project } from '../project.ts';
 import type { ProjectRequest } from '../request.ts';
@@ -34,11 +40,35 @@ export async function findOrphans(frontEnd: FrontEnd, request: ProjectRequest): 
     gaps.add(gap);
   };
   const fetcher = new SourceFetcher(processes);
-  const { candidates, unplaced } = await search(frontEnd, request, fetcher, warnOfGap).finally(() =>
+  const { candidates, unplaced, owners } = await search(frontEnd, request, fetcher, warnOfGap).finally(() =>
     fetcher.dispose(),
   );
   if (candidates.length === 0 && gaps.size === 0) log('info', 'Found no state without a unit.');
-  return certain(frontEnd, candidates, unplaced);
+  const unitDirs = new Set(owners.map(({ dir }) => realPath(dir)));
+  const inUse = candidates.filter(
+    (state) => state.type === LOCAL && mayBeInUse(frontEnd.cwd, state, unitDirs),
+  );
+  if (inUse.length > 0)
+    log(
+      'warn',
+      `These are not listed, since they lie with a unit or a module, or a run could not save them: ${inUse.map(({ address }) => address).join(', ')}`,
+    );
+  return certain(
+    frontEnd,
+    candidates.filter((state) => !inUse.includes(state)),
+    unplaced,
+  );
+}
+
+/** A flag, a variable or an engine that runs by itself may choose such a file. */
+function mayBeInUse(cwd: string, { address }: Candidate, unitDirs: ReadonlySet<string>): boolean {
+  const file = path.resolve(realPath(cwd), address);
+  const folder = path.dirname(
+    ancestorsOf(file).find((above) => path.basename(above) === LOCAL_DEFAULTS.workspace_dir) ?? file,
+  );
+  // Generated files outlast a unit that git has deleted.
+  const hasCode = moduleFilesIn(folder).some((code) => !isSigned(readBytes(code).toString()));
+  return hasCode || unitDirs.has(folder) || path.basename(file) === UNSAVED_FILE;
 }
 
 async function search(
@@ -46,7 +76,7 @@ async function search(
   request: ProjectRequest,
   fetcher: SourceFetcher,
   warnOfGap: WarnOfGap,
-): Promise<{ candidates: Candidate[]; unplaced: Unplaced[] }> {
+): Promise<{ candidates: Candidate[]; unplaced: Unplaced[]; owners: StateOwner[] }> {
   const { cwd, log } = frontEnd;
   const open = (): Project => openProject(frontEnd, request, ['state'], true);
   const [project, home] = [open(), stackHomeOf(cwd)];
@@ -63,12 +93,13 @@ async function search(
   return survey(open(), near.top, fetcher, async ({ owners, unplaced, problems }) => {
     const still = new Set((await candidatesAmong(cwd, owners, warnOfGap)).map(({ address }) => address));
     return {
+      ...near,
       candidates: near.candidates.filter(({ address }) => still.has(address)),
       unplaced: [...unplaced, ...problems.map(({ unit }) => ({ dir: unit ?? near.top }))],
     };
   }).catch((error: unknown) => {
     if (!(error instanceof AlreadyReported)) log('warn', asFailure(error).message);
-    return { candidates: near.candidates, unplaced: [{ dir: near.top }] };
+    return { ...near, unplaced: [{ dir: near.top }] };
   });
 }
 

@@ -4,6 +4,8 @@ import type { Requester, StateOwner } from '../../backends/common/backend-type.t
 import { backendType } from '../../backends/registry.ts';
 import type { UnitConfig } from '../../config/load/unit.ts';
 import { isToolUnit, remoteStateOf } from '../../config/tool.ts';
+import { EngineCommand } from '../../engine/command/command.ts';
+import { foreseenCommand } from '../../engine/command/extra-arguments.ts';
 import { formerPlaces, movesFileFor } from '../../graph/moves/moves.ts';
 import { reachableFrom } from '../../graph/order.ts';
 import { findUnits, linkUnits } from '../../graph/tree.ts';
@@ -18,6 +20,7 @@ import { isWithin } from '../../support/fs/paths.ts';
 import { repositoryRoot } from '../../support/fs/repository.ts';
 import type { SourceFetcher } from '../../workdir/sources/fetcher.ts';
 import { expandStacks } from '../../workdir/stacks/generate.ts';
+import { writtenStateFile } from '../../workdir/states/named.ts';
 import { type Project, refuseCycles } from '../project.ts';
 import { withSession } from '../session.ts';
 
@@ -138,9 +141,12 @@ async function placeOf({
     requireDirect('storage', address, access, `list the states beside ${address.shown}`);
     return access;
   };
+  const owner = { dir: unit.dir, address, requester };
   // A wrapper around the engine may choose another backend.
-  return {
-    owner: { dir: unit.dir, address, requester },
-    unplaced: isWrapper && !isTool ? { dir: unit.dir } : undefined,
-  };
+  if (isWrapper && !isTool) return { owner, unplaced: { dir: unit.dir } };
+  const named =
+    address.local && writtenStateFile(await foreseenCommand(unit, EngineCommand.of(['apply'])), unit.dir);
+  // A state in the unit's own folder is never listed.
+  const isElsewhere = named !== undefined && path.dirname(named) !== unit.dir;
+  return { owner, unplaced: isElsewhere ? { dir: unit.dir, type: address.type } : undefined };
 }
