@@ -49,8 +49,9 @@ export async function makeMoves(
       const { move, from, to } = candidate;
       const note = (): Promise<void> => leaveNotes(candidate, file, log);
       const [source, target] = endsOf(move, (dir) => relativePath(options.cwd, dir));
-      if (await moveResource(move, { from: from.store, to: to.store }, access, note))
-        log('info', `Moved ${source} to ${target}`);
+      const stores = { from: from.store, to: to.store };
+      const done = await moveResource(move, stores, access, note, `Moved ${source} to ${target}`);
+      if (done) log('info', done);
     }
   } catch (error) {
     throwWithUnlockCommand(

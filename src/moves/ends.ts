@@ -19,6 +19,7 @@ import { inspectModule } from '../module/module.ts';
 import { withoutMocks } from '../run/setup/bootstrap.ts';
 import { checkWorkdir, inputsForInit, provideInputs, type Workdir } from '../run/setup/workdir.ts';
 import type { StateReader } from '../run/state/reader.ts';
+import { refuseUnsaved } from '../run/state/unsaved.ts';
 import type { Session, UnitParts } from '../run/unit/session.ts';
 import { withCleanup } from '../support/cleanup.ts';
 import { asFailure, Diagnostic, orElse } from '../support/diagnostic.ts';
@@ -69,6 +70,11 @@ export async function endAt(
   const location = await parts.unit.resolve(() => parts.setup.location());
   adoptStrandedState(address.local, location, parts.events.log);
   return { kind, parts, address, local: { state: address.local, location } };
+}
+
+export async function refuseUnsavedAt({ kind, parts: { unit, setup } }: End): Promise<void> {
+  if (kind !== 'state')
+    refuseUnsaved(kind === 'gone' ? unit.dir : await unit.resolve(() => setup.location()));
 }
 
 /** Each workspace goes to the one of the same name, whichever is selected in either folder. */

@@ -1,6 +1,7 @@
 import type { UnitConfig } from '../config/load/unit.ts';
 import { isToolUnit } from '../config/tool.ts';
 import { EngineCommand } from '../engine/command/command.ts';
+import { holds } from '../engine/state/state.ts';
 import {
   formerPlaces,
   linkedTo,
@@ -11,12 +12,14 @@ import {
 } from '../graph/moves/moves.ts';
 import type { PlannedMove } from '../run/events/unit-plan.ts';
 import type { PendingMoves } from '../run/state/pending.ts';
+import { refuseUnsaved } from '../run/state/unsaved.ts';
 import type { Session } from '../run/unit/session.ts';
 import { Diagnostic } from '../support/diagnostic.ts';
 import { isWithin } from '../support/fs/paths.ts';
 import { remember } from '../support/memo.ts';
 import { type DueMoves, makeMoves } from './carry-out.ts';
 import { type Candidate, checkDueMove, checkIdleMove, hasComeBack } from './checks.ts';
+import { refuseUnsavedAt } from './ends.ts';
 import { type Party, partyOf } from './party.ts';
 import { shortened, statesAfter } from './resources.ts';
 
@@ -66,6 +69,10 @@ async function dueMoves(
       partyOf(session, file, dir === unit.dir ? unit.file.path : configIn(session, file, dir), writes),
     );
   const own = await partyAt(unit.dir);
+  const compares = command.is('comparesState');
+  // Git moves no unsaved state along with its unit.
+  for (const { dir } of compares ? formerPlaces(file.moves, unit.dir) : [])
+    if (!session.loader.configAt(dir)) refuseUnsaved(dir);
   if (!own.state && own.vacant?.length && command.is('hasPlan'))
     log(
       'warn',
@@ -76,6 +83,9 @@ async function dueMoves(
   for (const move of related) {
     const [from, to] = [await partyAt(move.from), await partyAt(move.to)];
     const candidate = { move, from, to, all: related };
+    const isDone = holds(to.state, move.newAddress) && !holds(from.state, move.address);
+    // An unsaved state may be alone in having the resource, and pushing it later would undo half of the move.
+    if (compares && !isDone) for (const { end } of [from, to]) await refuseUnsavedAt(end);
     if (await hasComeBack(candidate)) {
       log('warn', `Both units have their own ${move.address} now. Remove its entry from ${file.path}.`);
       continue;

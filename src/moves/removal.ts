@@ -84,12 +84,16 @@ export async function submitForgetting(
 
 /**
  * Replaces a state with the removal's tombstone, in one write. The state must be empty, or the very one that is
- * `forgotten`, which the tombstone then holds.
+ * `forgotten`, which the tombstone then holds. Resolves to a sentence on what was done.
  */
-export function leaveTombstone(store: StateStore, removal: Removal, forgotten?: State): Promise<void> {
+export function leaveTombstone(
+  store: StateStore,
+  removal: Removal,
+  forgotten?: State,
+): Promise<string | undefined> {
   return store.locked(async () => {
     const state = await stateIn(store);
-    if (tombstoneReason(state) !== undefined) return;
+    if (tombstoneReason(state) !== undefined) return undefined;
     if (isLive(state) && state.text !== forgotten?.text)
       throw new Diagnostic({
         summary: `The removal is not complete: ${store.shown} ${forgotten ? 'has changed since this run began' : `still holds ${describeState(state)}`}`,
@@ -97,5 +101,6 @@ export function leaveTombstone(store: StateStore, removal: Removal, forgotten?: 
       });
     const last = state?.lineage ? state : { lineage: randomUUID(), serial: 0 };
     await store.write(tombstoneOf(last, reasonOf(removal), isLive(state) ? state.text : undefined));
+    return `The removal is done, and ${store.shown} holds its tombstone.`;
   });
 }

@@ -66,19 +66,20 @@ export async function statesAfter(
 
 /**
  * Adds to the second state before it takes from the first, so that a kill loses nothing. `first` runs under both
- * locks, before either write. Resolves to whether it moved.
+ * locks, before either write. Resolves to the sentence `done` if it moved.
  */
 export function moveResource(
   move: ResourceMove,
   { from, to }: Move,
   { run, env }: Pick<StateAccess, 'run' | 'env'>,
   first: () => Promise<void>,
-): Promise<boolean> {
+  done: string,
+): Promise<string | undefined> {
   return from.locked(() =>
     to.locked(async () => {
       const before = { from: await stateIn(from), to: await stateIn(to) };
       const after = await statesAfter(move, before, run, env);
-      if (!after) return false;
+      if (!after) return undefined;
       await first();
       if (after.to !== before.to) await to.write(after.to.text);
       if (!isSame(after.to, await stateIn(to)) || (await from.read()) !== before.from?.text)
@@ -87,7 +88,7 @@ export function moveResource(
           fix: 'The first still has it. Apply again.',
         });
       await from.write(after.from.text);
-      return true;
+      return done;
     }),
   );
 }

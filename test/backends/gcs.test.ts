@@ -7,6 +7,7 @@ import { moveState } from '../../src/backends/move.ts';
 import { addressOf, parseAddress } from '../../src/backends/registry.ts';
 import { fromJson } from '../../src/hcl/values/json.ts';
 import { Caches } from '../../src/support/cache.ts';
+import { record } from '../moves/rig.ts';
 import { cloudStorage } from '../support/cloud-storage.ts';
 import { corporateNetwork } from '../support/corporate-network.ts';
 import { describeWith, sandbox, serve } from '../support/index.ts';
@@ -394,6 +395,26 @@ describeWith(['tofu'], 'GCS with an engine', () => {
     expect(refusal.message).toContain(`is locked by ${JSON.parse(enginesLock).Who}`);
     await tofu('force-unlock', '-force', /the ID (\S+)/.exec(refusal.problem.fix)[1]);
     expect(gcs.names('b')).toEqual(['a/default.tfstate']);
+  });
+
+  it('frees a lock beside no state, which no engine can, by the command that the error gives', async () => {
+    const gcs = await rig();
+    const box = project({ ...root, ...unit('a') }, gcs.env);
+    gcs.put('b', 'live/a/default.tflock', '{"ID":"x","Who":"me"}');
+    const [, id] = /terrafold force-unlock (\d+)/.exec((await box.cli('plan', 'a')).stderr);
+    expect((await box.cli(`force-unlock ${id}`, 'a')).exitCode).toBe(1);
+    expect(gcs.names('b')).toEqual(['live/a/default.tflock']);
+    await box.ok(`force-unlock -force ${id}`, 'a');
+    expect(gcs.names('b')).toEqual([]);
+  });
+
+  it('says that a recorded move is made when only the unlock fails', async () => {
+    const gcs = await rig();
+    const box = project({ ...root, ...unit('b') }, gcs.env);
+    gcs.put('b', 'live/a/default.tfstate', stateText());
+    record(box, { from: 'a', to: 'b' });
+    gcs.intercept = (request) => (request === 'DELETE live/a/default.tflock' ? 403 : undefined);
+    expect((await box.cli('apply -auto-approve', 'b')).stderr).toMatch(/left locked\s+Moved the state/);
   });
 
   it('makes the recorded moves of a unit and of a resource', async () => {

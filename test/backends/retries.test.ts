@@ -60,6 +60,6 @@ describeWith(['tofu', 'moto'], 'requests that fail', () => {
 
     await box.s3.deleteObject({ Bucket: box.Bucket, Key: `${NEW}.tflock` });
     const deleted = await box.cli('backend delete --non-interactive', 'new', env);
-    expect(deleted).toMatchObject({ exitCode: 1, stderr: expect.stringMatching(/is deleted.*left locked/s) });
+    expect(deleted).toMatchObject({ exitCode: 1, stderr: expect.stringMatching(/left locked.*is deleted/s) });
   });
 });

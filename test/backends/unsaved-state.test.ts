@@ -4,6 +4,9 @@ import { expect, it, onTestFinished, vi } from 'vitest';
 import { withoutStateDump } from '../../src/engine/state/dump.ts';
 import { keepUnsavedState, reserveMarker, unsavedFilesOf } from '../../src/workdir/states/unsaved.ts';
 import { logOf, start, units, until } from '../e2e/units.ts';
+import { LOCAL_ROOT, record, resource, unitWith } from '../moves/rig.ts';
+import { cloudStorage } from '../support/cloud-storage.ts';
+import { encrypting } from '../support/encryption.ts';
 import { cliPath, describeWith, programPath, sandbox } from '../support/index.ts';
 import { httpRoot, project, remoteState, stateServer, stateText, unit } from './rig.ts';
 
@@ -102,7 +105,7 @@ describeWith(['tofu'], 'an unsaved state', () => {
     expect(box.exists('live/my db/cache')).toBe(false);
   });
 
-  it('of a unit that git shows as removed outlives the old checkout, and replaces no earlier one', async () => {
+  it('of a unit that git shows as removed outlives the old checkout, and stops the next run', async () => {
     const server = await stateServer();
     const box = project({ ...httpRoot(server), ...unit('gone'), '.gitignore': '.terra*\nbackend.tf' });
     const git = (line) =>
@@ -111,18 +114,68 @@ describeWith(['tofu'], 'an unsaved state', () => {
     await box.ok('apply -auto-approve', 'gone');
     box.remove('gone');
     await git('commit -am two');
-    box.write({ 'gone/errored.tfstate': stateText('earlier') });
     server.readOnly = true;
-    const { stderr } = await box.cli(
-      'run --all --filter [HEAD~1...HEAD] --filter-allow-destroy --non-interactive apply',
-      '.',
-      {
-        XDG_STATE_HOME: box.path('spare'),
-      },
+    const destroy = 'run --all --filter [HEAD~1...HEAD] --filter-allow-destroy --non-interactive apply';
+    expect((await box.cli(destroy)).stderr).toContain('could not save is now in gone/errored.tfstate');
+    expect(box.read('gone/errored.tfstate')).toContain('"lineage"');
+    expect((await box.cli(destroy)).stderr).toContain('could not save the state of gone');
+  });
+
+  it('goes back only to its own workspace, though it is encrypted', async () => {
+    const gcs = await cloudStorage();
+    gcs.create('b');
+    const root = remoteState('gcs', 'bucket = "b"');
+    const box = project(
+      { 'root.hcl': root, ...unit('a') },
+      { ...gcs.env, TF_ENCRYPTION: encrypting(['state']) },
     );
-    expect(stderr).toContain('could not save is now in');
-    expect(box.read(/could not save is now in .*?(spare\S+)/.exec(stderr)[1])).toContain('"lineage"');
-    expect(box.read('gone/errored.tfstate')).toBe(stateText('earlier'));
+    const blue = { TF_WORKSPACE: 'blue' };
+    gcs.intercept = (request) =>
+      request === 'POST blue.tfstate' && gcs.get('b', 'blue.tfstate') ? 403 : undefined;
+    const restore = 'TF_WORKSPACE=blue terrafold state push errored.tfstate\n';
+    expect((await box.cli('apply -auto-approve', 'a', blue)).stderr).toContain(restore);
+    gcs.intercept = undefined;
+    for (const line of ['plan', 'state push errored.tfstate'])
+      expect(await box.cli(line, 'a')).toMatchObject({
+        exitCode: 1,
+        stderr: expect.stringContaining(restore),
+      });
+    await box.ok('state push errored.tfstate', 'a', blue);
+    expect(gcs.get('b', 'blue.tfstate').text).toContain('encrypted_data');
+    await box.ok('plan -detailed-exitcode', 'a', blue);
+  });
+
+  it('stops whatever would move or remove its unit, and outlasts stack clean', async () => {
+    const box = project({
+      'root.hcl': LOCAL_ROOT,
+      ...unitWith('a', '#'),
+      ...unitWith('b', resource('it')),
+      'a/errored.tfstate': stateText(),
+      'old/errored.tfstate': '',
+      'copies/dev/main.tf': resource('it'),
+      'copies/prod/main.tf': resource('it'),
+      'copies/dev/errored.tfstate': stateText(),
+      'stack/.terragrunt-stack/a/errored.tfstate': '',
+    });
+    const refuses = async (line, cwd = '.') =>
+      expect(await box.cli(line, cwd)).toMatchObject({
+        exitCode: 1,
+        stderr: expect.stringContaining('could not save'),
+      });
+    for (const line of [
+      'rm a',
+      'mv a c',
+      'backend migrate a b',
+      'backend migrate old b',
+      'migrate copies/dev copies/prod',
+    ])
+      await refuses(line);
+    for (const move of [{ from: 'a', address: 'terraform_data.it' }, { from: 'old' }]) {
+      record(box, { ...move, to: 'b' });
+      await refuses('apply -auto-approve', 'b');
+    }
+    await box.ok('stack clean', 'stack');
+    expect(box.exists('stack/.terragrunt-stack/a/errored.tfstate')).toBe(true);
   });
 
   it('still counts when the state in use has a higher serial', async () => {

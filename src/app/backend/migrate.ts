@@ -4,7 +4,7 @@ import { LockLeft, throwWithUnlockCommand } from '../../backends/common/lock-err
 import { holdsState, movableState, type Move, moveState } from '../../backends/move.ts';
 import { backendType } from '../../backends/registry.ts';
 import { backendEnvironment } from '../../engine/command/extra-arguments.ts';
-import { byWorkspace, type End, moveBetween, storeAt, unitEnd } from '../../moves/ends.ts';
+import { byWorkspace, type End, moveBetween, refuseUnsavedAt, storeAt, unitEnd } from '../../moves/ends.ts';
 import { sourceEnd } from '../../moves/former.ts';
 import { forgetLastRun } from '../../run/history/unit-history.ts';
 import { bootstrapIfAsked } from '../../run/setup/bootstrap.ts';
@@ -54,6 +54,7 @@ export async function migrateState(
     if (source.address && pairs.every(([old, next]) => old.address?.id === next.address?.id))
       return log('info', `Both keep their state at ${source.address.shown}, so there is nothing to move.`);
 
+    for (const end of [source, target]) await refuseUnsavedAt(end);
     // With several workspaces, that command might delete another state than the one in the way.
     const canDelete = pairs.length === 1 && backendType(target.address?.type ?? '').direct?.delete;
     const clearing = canDelete ? suggestedStateCommand(['backend', 'delete'], folder) : undefined;
@@ -76,12 +77,12 @@ export async function migrateState(
             return throwWithUnlockCommand(error, unitOf);
           // The state has moved, so the other workspaces and the working folder must follow.
           locksLeft.push(error);
-          return error.done;
+          return undefined;
         });
         if (done) log('info', done);
         movedAny ||= done !== undefined;
       }
-      if (!movedAny) log('info', await whyNothingMoved(source, target));
+      if (!movedAny && locksLeft.length === 0) log('info', await whyNothingMoved(source, target));
     });
     await project.report(locksLeft.map(({ problem }) => ({ problem })));
     if (locksLeft.length > 0) throw new AlreadyReported();

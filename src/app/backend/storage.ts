@@ -1,5 +1,5 @@
 import { obstacleTo, requireDirect } from '../../backends/access.ts';
-import { LockLeft, throwWithUnlockCommand } from '../../backends/common/lock-errors.ts';
+import { throwWithUnlockCommand } from '../../backends/common/lock-errors.ts';
 import { BACKEND_TYPES, backendType } from '../../backends/registry.ts';
 import { remoteStateOf } from '../../config/tool.ts';
 import { realAddress } from '../../moves/ends.ts';
@@ -57,10 +57,9 @@ export function deleteStates(frontEnd: FrontEnd, request: UnitsRequest, force: b
       `Delete the state ${address.shown}? Whatever it tracks will go on existing, unmanaged.`,
     );
     await forgetLastRun(unit, setup);
-    const done = await direct.delete(address, access).catch((error: unknown) => {
-      if (error instanceof LockLeft && error.done) log('info', error.done);
-      return throwWithUnlockCommand(error, () => unit.dir);
-    });
+    const done = await direct
+      .delete(address, access)
+      .catch((error: unknown) => throwWithUnlockCommand(error, () => unit.dir));
     log('info', done);
   };
   return forEachUnit(frontEnd, request, 'delete', deleteState, { mode: 'events' });

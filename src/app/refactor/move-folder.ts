@@ -1,5 +1,6 @@
 import { lstatSync } from 'node:fs';
 import path from 'node:path';
+import { refuseUnsaved } from '../../run/state/unsaved.ts';
 import { suggestPath } from '../../support/fs/suggest-path.ts';
 import { isStackFile } from '../../config/schema/stack-schema.ts';
 import { findFiles } from '../../graph/discovery.ts';
@@ -41,6 +42,7 @@ export async function moveFolder(
   const file = await movesFileOf(scope, [from, to, ...homes]);
   if (isDone && file.moves.some((old) => old.kind === 'folder' && old.from === from && old.to === to))
     return log('info', `${name(file.path)} records this move already`);
+  if (!isDone) homes.forEach(refuseUnsaved);
   const newHomes = homes.map(moved);
   refuseReuse(scope, file, move, newHomes);
 

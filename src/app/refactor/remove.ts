@@ -4,6 +4,7 @@ import { Draft } from '../../moves/edit/draft.ts';
 import { movesFileOf, record } from '../../moves/edit/record.ts';
 import { folderOf, type Scope, stackConfigs, type Surveyed, surveyUnits } from '../../moves/edit/survey.ts';
 import { usesIn } from '../../moves/edit/uses.ts';
+import { refuseUnsaved } from '../../run/state/unsaved.ts';
 import { Diagnostic, ifValid } from '../../support/diagnostic.ts';
 import { fsFailure, readBytes, realPath } from '../../support/fs/files.ts';
 import { isWithin, relativePath } from '../../support/fs/paths.ts';
@@ -38,6 +39,7 @@ export async function removeUnit(
           : `${name(dir)} is not a unit of its own`,
       fix: 'Remove one unit at a time, each by its own folder.',
     });
+  refuseUnsaved(dir);
   await refuseProtected(own);
   await refuseNeeded(frontEnd, scope, dir, units);
   const file = await movesFileOf(scope, [dir, path.dirname(dir)]);

@@ -150,6 +150,8 @@ export interface StateStore {
   heldLocks?(): Promise<HeldLock[] | undefined>;
   /** Frees the locks that a killed `locked` has left, where its process is certainly dead. */
   freeAbandonedLocks?(): Promise<void>;
+  /** Frees this very lock, and none that has been taken since. */
+  forceUnlock?(lock: HeldLock): Promise<void>;
   /** A file or an object of our own beside the state, with this ending to its name. */
   beside?(ending: string): Pick<StateStore, 'shown' | 'read' | 'write'>;
   /** Throws if `retire` could not be undone. */

@@ -85,7 +85,7 @@ export async function holding<T>(
   const fix = `If the lock ${ID} is still there, delete ${[...left.keys()].join(', and ')}.`;
   if (outcome.status === 'fulfilled') {
     const done = typeof outcome.value === 'string' ? outcome.value : undefined;
-    throw new LockLeft({ summary, detail: cause, fix }, done);
+    throw new LockLeft({ summary, detail: done ? `${done}\n${cause}` : cause, fix }, done);
   }
   const failure = asFailure(outcome.reason);
   const problem = {

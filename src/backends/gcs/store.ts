@@ -85,6 +85,10 @@ export class GcsStore implements StateStore {
     });
   }
 
+  forceUnlock({ info }: HeldLock): Promise<void> {
+    return this.#asking('unlock', () => this.#lock().release(info));
+  }
+
   async locked<T>(action: () => Promise<T>): Promise<T> {
     const stoppable = this.#bucket;
     stoppable.stopped?.throwIfAborted();

@@ -120,6 +120,12 @@ export class S3Store implements StateStore {
     return locks;
   }
 
+  forceUnlock({ info }: HeldLock): Promise<void> {
+    return this.#asking('unlock', async () => {
+      for (const lock of this.#locks()) await lock.release(info);
+    });
+  }
+
   async locked<T>(action: () => Promise<T>): Promise<T> {
     this.aws.stopped.throwIfAborted();
     this.#requestOptions = UNINTERRUPTIBLE;

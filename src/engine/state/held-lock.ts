@@ -9,7 +9,7 @@ export function heldLockProblem(stderr: string, unit: UnitPlace): Problem | unde
   const info = stderr.split('Lock Info:')[1];
   const field = (name: string): string => new RegExp(`${name}: +(.*)`).exec(info ?? '')?.[1]?.trim() ?? '';
   const id = /already locked:[\s│]+ID=(\S+)/.exec(stderr)?.[1] ?? field('ID');
-  if (!stderr.includes('Error acquiring the state lock') || !isLockId(id)) return undefined;
+  if (!/Error (acquiring the state lock|loading state)/.test(stderr) || !isLockId(id)) return undefined;
   // On the http backend, Terraform 1.11 describes the lock that it asked for, and not the one that is held.
   const describesHolder = id === field('ID');
   const operation = field('Operation').replace('OperationType', '').toLowerCase();

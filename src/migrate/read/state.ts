@@ -15,6 +15,7 @@ import { isWithin } from '../../support/fs/paths.ts';
 import { holdsCredential, namesCredential } from '../../support/fs/secret-files.ts';
 import { backendNoteOf, selectedWorkspace } from '../../workdir/init-record.ts';
 import { constantsIn } from '../../workdir/states/local.ts';
+import { UNSAVED_FILE } from '../../workdir/states/unsaved.ts';
 import { afterMove, type Place, sampledBy, type State } from '../model/env-copy.ts';
 import { blockOf, type Items } from '../model/items.ts';
 import { stringIn } from '../model/syntax.ts';
@@ -55,6 +56,11 @@ export function readState(
   const refuseBlock = (summary: string, fix: string): never => {
     throw new Diagnostic({ summary, fix, range: block?.headerRange });
   };
+  if (isFile(path.join(dir, UNSAVED_FILE)))
+    refuse(
+      `An earlier run could not save its state, and left ${path.join(dir, UNSAVED_FILE)}`,
+      "Restore it with the engine's state push, unless it is obsolete. Then move it out of the folder.",
+    );
   const workspace = selectedWorkspace(dir, {});
   const candidates = block ? files.filter((name) => PARTIAL_FILE.test(name) && !sampledBy(name)) : [];
   if (given.length === 0 && candidates.length > 1)

@@ -100,7 +100,7 @@ export class Engine {
     const writesState = command.is('writesState');
     const renewCopies = shareWithHooks(command, location);
     const watch = writesState
-      ? new UnsavedWatch({ ...location, workdir: cwd }, writtenStateFile(command, cwd), this.log)
+      ? new UnsavedWatch({ ...location, workdir: cwd }, writtenStateFile(command, cwd), env, this.log)
       : undefined;
     const ended = await children
       .run({

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import type { Problem } from '../../support/diagnostic.ts';
+import type { Environment } from '../../support/environment.ts';
 import { statOf } from '../../support/fs/files.ts';
 import type { Log } from '../../support/log.ts';
 import {
@@ -9,7 +10,9 @@ import {
   suggestedUnitCommand,
   type UnitPlace,
 } from '../../support/shell/suggested-command.ts';
+import { selectedWorkspace } from '../../workdir/init-record.ts';
 import type { Location } from '../../workdir/location.ts';
+import { destinationOf, noteDestination } from '../../workdir/states/destination.ts';
 import {
   keepUnsavedState,
   rescueUnsavedState,
@@ -19,10 +22,14 @@ import {
 } from '../../workdir/states/unsaved.ts';
 
 /** The command that puts an unsaved state in its place. `named` is the file of `-state`, which `state push` cannot reach. */
-export function restoringCommand(file: string, unit: UnitPlace, named?: string, force = false): string {
+export function restoringCommand(
+  file: string,
+  unit: UnitPlace,
+  { named, workspace, force }: { named?: string; workspace?: string; force?: boolean },
+): string {
   if (named) return shellCommand('cp', fromShell(file), fromShell(named));
   const words = ['state', 'push', ...(force ? ['-force'] : []), fromFolder(unit.unitDir, file)];
-  return suggestedUnitCommand(words, unit);
+  return (workspace ? `TF_WORKSPACE=${shellCommand(workspace)} ` : '') + suggestedUnitCommand(words, unit);
 }
 
 /** Returns the file that now holds a unit's unsaved state. With no room anywhere, standard error has it. */
@@ -42,6 +49,7 @@ export class UnsavedWatch {
   constructor(
     private readonly location: Location,
     private readonly named: string | undefined,
+    private readonly env: Environment,
     private readonly log: Log,
   ) {
     this.#reserve = reserveMarker(location);
@@ -62,13 +70,18 @@ export class UnsavedWatch {
     const written = isUnsaved ? rescueUnsavedState(this.location) : undefined;
     if (isUnsaved) this.#reserve.mark();
     this.#reserve.release();
-    return isUnsaved ? this.#problem(this.#printed ? this.#printed.kept : written) : undefined;
+    if (!isUnsaved) return undefined;
+    const kept = this.#printed ? this.#printed.kept : written;
+    const { unitDir, workdir: cwd } = this.location;
+    if (kept) noteDestination(kept, destinationOf(unitDir, { cwd, env: this.env }));
+    return this.#problem(kept);
   }
 
   #problem(kept: string | undefined): Problem {
-    const { unitDir } = this.location;
+    const { unitDir, workdir } = this.location;
     const own = path.join(unitDir, UNSAVED_FILE);
-    const restore = `\n\n  ${restoringCommand(kept ?? own, this.location, this.named)}`;
+    const workspace = selectedWorkspace(workdir, this.env);
+    const restore = `\n\n  ${restoringCommand(kept ?? own, this.location, { named: this.named, workspace })}`;
     if (kept) {
       return {
         summary: `The backend did not take the new state, so its only copy is ${kept}`,

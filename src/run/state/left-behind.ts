@@ -14,6 +14,7 @@ import type { EngineCall } from '../calls/engine.ts';
 import { Refusal } from '../calls/failures.ts';
 import type { Workdir } from '../setup/workdir.ts';
 import { namedStateFile, type StateReader } from './reader.ts';
+import { refuseMisplacedPush } from './restore.ts';
 import { checkNothingUnsaved } from './unsaved.ts';
 
 /** Refuses to go by a backend that lacks what a state file of the unit's records. Call it after `init`. */
@@ -23,6 +24,7 @@ export async function checkNothingLeftBehind(
   prepared: Workdir,
 ): Promise<void> {
   const { command, env } = call;
+  refuseMisplacedPush(call, prepared);
   // In a new working folder, `init -migrate-state` does not see the unit's state, and succeeds with nothing moved.
   const migrated = command.name === 'init' && command.is('writesState');
   if (!command.is('comparesState') && !migrated) return;

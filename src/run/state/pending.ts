@@ -2,7 +2,7 @@ import { rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { backendCode } from '../../backends/backend.ts';
 import { pushState } from '../../backends/engine/commands.ts';
-import { LOCAL, withLocalPaths } from '../../backends/local/local.ts';
+import { LOCAL, LOCAL_DEFAULTS, withLocalPaths } from '../../backends/local/local.ts';
 import type { State } from '../../engine/state/state.ts';
 import { inScratchFolder } from '../../support/fs/scratch-folder.ts';
 import { backendNoteOf } from '../../workdir/init-record.ts';
@@ -35,8 +35,9 @@ export function withStateInCopy<T>(
     // It is a link to the real folder's note.
     await rm(backendNoteOf(cwd, env), { force: true });
     await initBackendAlone(engine, code, cwd, env);
-    // Through the engine, which encrypts it if the code says so.
-    await pushState({ run: (...call) => engine.capture(...call), cwd, env }, state.text);
+    // Through the engine, which encrypts it if the code says so. It takes none that is encrypted already.
+    if (!state.content) await writeFile(path.join(scratch, LOCAL_DEFAULTS.path), state.text);
+    else await pushState({ run: (...call) => engine.capture(...call), cwd, env }, state.text);
     return use();
   });
 }

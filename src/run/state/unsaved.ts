@@ -1,14 +1,19 @@
-import { renameSync } from 'node:fs';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { LOCAL, readStateFile, type StateFile, stateFileOf } from '../../backends/local/local.ts';
 import { describeState, isBlank, type State, wasApplied } from '../../engine/state/state.ts';
-import { ifValid, orElse } from '../../support/diagnostic.ts';
+import { ifValid, orElse, type Problem } from '../../support/diagnostic.ts';
 import { statOf } from '../../support/fs/files.ts';
 import { jsonIfValid } from '../../support/fs/record.ts';
-import type { Log } from '../../support/log.ts';
-import { fromShell, shellCommand } from '../../support/shell/suggested-command.ts';
+import { fromShell, shellCommand, type UnitPlace } from '../../support/shell/suggested-command.ts';
 import { initialisedBackendOf, selectedWorkspace } from '../../workdir/init-record.ts';
+import type { Location } from '../../workdir/location.ts';
+import {
+  type Destination,
+  destinationOf,
+  notedDestinationOf,
+  otherDestinationOf,
+} from '../../workdir/states/destination.ts';
 import { writtenStateFile } from '../../workdir/states/named.ts';
 import { holdsWholeState, retireUnsavedFile, unsavedFilesOf } from '../../workdir/states/unsaved.ts';
 import type { EngineCall } from '../calls/engine.ts';
@@ -17,11 +22,11 @@ import { restoringCommand } from '../calls/unsaved-watch.ts';
 import type { Workdir } from '../setup/workdir.ts';
 import type { StateReader } from './reader.ts';
 
-const wholeStatesIn = (files: readonly string[]): StateFile[] =>
+export const wholeStatesIn = (files: readonly string[]): StateFile[] =>
   files.flatMap((file) => ifValid(() => readStateFile(file)) ?? []);
 
 /** Serials prove nothing, since any other write raises them. */
-function recordTheSame(one: State, other: State | undefined): boolean {
+export function recordTheSame(one: State, other: State | undefined): boolean {
   if (!other) return isBlank(one);
   const recorded = ({ text, content }: State): unknown => {
     const { resources, outputs } = (jsonIfValid(text) ?? {}) as Record<string, unknown>;
@@ -31,9 +36,9 @@ function recordTheSame(one: State, other: State | undefined): boolean {
 }
 
 /** Retires the copies of a state that is saved now, and with the last of them any marker. Returns the files that still count. */
-function settle(files: readonly string[], saved: State | undefined): readonly string[] {
+export function settle(files: readonly string[], isSaved: (state: State) => boolean): readonly string[] {
   const states = wholeStatesIn(files);
-  const settled = states.filter((state) => recordTheSame(state, saved)).map((state) => state.path);
+  const settled = states.filter(isSaved).map((state) => state.path);
   const retired = settled.length > 0 && settled.length === states.length ? files : settled;
   retired.forEach(retireUnsavedFile);
   return files.filter((file) => !retired.includes(file));
@@ -49,7 +54,11 @@ export async function checkNothingUnsaved(
   if (found.length === 0) return;
   // The same full disk may have cut the state in use short.
   const current = await orElse<State | undefined | 'unreadable'>('unreadable', reader.current(call));
-  const files = current === 'unreadable' ? found : settle(found, current);
+  const here = destinationOf(prepared.unitDir, call);
+  const files = settle(
+    found,
+    (state) => current !== 'unreadable' && !otherDestinationOf(state, here) && recordTheSame(state, current),
+  );
   if (files.length === 0) return;
 
   const summary = 'An earlier run could not save its state';
@@ -62,11 +71,17 @@ export async function checkNothingUnsaved(
       fix: `If that run printed the state or named a copy, save it as that file and run this again. Otherwise import or remove what it made, and then run:\n\n  ${discard}`,
     });
   }
+  const other = otherDestinationOf(state, here);
+  if (other) throw new Refusal({ summary, ...meantFor(other, state, here, prepared) });
   const held = current !== 'unreadable' && wasApplied(current) ? current : undefined;
   const hasMovedOn = held !== undefined && (held.lineage !== state.lineage || held.serial >= state.serial);
   const isLocal = (initialisedBackendOf(call.cwd, call.env)?.type ?? LOCAL) === LOCAL;
   const named = isLocal ? writtenStateFile(call.command, call.cwd) : undefined;
-  const restore = restoringCommand(state.path, prepared, named, hasMovedOn);
+  const restore = restoringCommand(state.path, prepared, {
+    named,
+    workspace: selectedWorkspace(call.cwd, call.env),
+    force: hasMovedOn,
+  });
   throw new Refusal({
     summary,
     detail: `${state.path} (${describeState(state)}) records what would otherwise be created again.${
@@ -78,8 +93,41 @@ export async function checkNothingUnsaved(
   });
 }
 
+export function meantFor(
+  { workspace, address = `the workspace ${workspace}` }: Destination,
+  state: StateFile,
+  here: Destination,
+  unit: UnitPlace,
+): Pick<Problem, 'detail' | 'fix'> {
+  const restore = restoringCommand(state.path, unit, workspace === here.workspace ? {} : { workspace });
+  return {
+    detail: `${state.path} (${describeState(state)}) was meant for ${address}, which this run does not use.`,
+    fix: `With the variables and flags of the run that failed:\n\n  ${restore}\n\nIf that state has moved here since, add -force. If the file is obsolete, delete it.`,
+  };
+}
+
+/** For what moves or removes a unit's state, and would go by an outdated one. The unit may be only a folder that is gone. */
+export function refuseUnsaved(unit: Location | string): void {
+  const location =
+    typeof unit === 'string'
+      ? { unitDir: unit, workdir: unit, downloadDir: path.join(unit, '.terragrunt-cache') }
+      : unit;
+  const files = unsavedFilesOf(location);
+  if (files.length === 0) return;
+  const [state] = wholeStatesIn(files);
+  const workspace = state && notedDestinationOf(state)?.workspace;
+  const restore = state
+    ? `put it in its place:\n\n  ${restoringCommand(state.path, location, workspace === 'default' ? {} : { workspace })}`
+    : 'import or remove what that run made.';
+  throw new Refusal({
+    summary: `An earlier run could not save the state of ${location.unitDir}`,
+    detail: `Without ${state?.path ?? files[0]}, what that run made would be left behind or created again.`,
+    fix: `Restore the unit's folder from git if it is gone, and ${restore}\n\nOnce it is obsolete:\n\n  ${shellCommand('rm', ...files.map(fromShell))}`,
+  });
+}
+
 /** The local state in use, if a write to it was cut short. */
-function damagedStateOf({ cwd, env }: EngineCall, { localState }: Workdir): string | undefined {
+export function damagedStateOf({ cwd, env }: EngineCall, { localState }: Workdir): string | undefined {
   const file = localState && stateFileOf(localState, selectedWorkspace(cwd, env));
   return file && statOf(file)?.size && !holdsWholeState(file) ? file : undefined;
 }
@@ -92,24 +140,4 @@ export async function checkBeforeInit(
 ): Promise<void> {
   const isDue = call.command.is('comparesState') && unsavedFilesOf(prepared).length > 0;
   if (isDue && damagedStateOf(call, prepared)) await checkNothingUnsaved(reader, call, prepared);
-}
-
-/** If the call pushes an unsaved state, clears its way, and returns what to do once it has succeeded. */
-export function prepareRestoring(call: EngineCall, prepared: Workdir, log: Log): (() => void) | undefined {
-  const { command, cwd } = call;
-  const [operand] = command.title === 'state push' ? command.operands : [];
-  const [pushed] = operand ? wholeStatesIn([path.resolve(cwd, operand)]) : [];
-  if (!pushed || !wholeStatesIn(unsavedFilesOf(prepared)).some((state) => recordTheSame(state, pushed)))
-    return undefined;
-  const local = damagedStateOf(call, prepared);
-  // An engine pushes over no state that it cannot read.
-  if (local) {
-    const aside = `${local}.${Date.now()}.damaged`;
-    renameSync(local, aside);
-    log('warn', `The state file was cut short, and is now ${aside}`);
-  }
-  return () => {
-    if (settle(unsavedFilesOf(prepared), pushed).length === 0)
-      log('info', 'The unsaved state is in its place, so the unit can be planned and applied again.');
-  };
 }

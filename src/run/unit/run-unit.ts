@@ -20,8 +20,10 @@ import { type Executed, type MadePlan, publishPlan } from '../plan/made-plan.ts'
 import { runPlan } from '../plan/plan-step.ts';
 import { unknownVariables } from '../plan/unknown-variables.ts';
 import { checkWorkdir } from '../setup/workdir.ts';
+import { unlockWithoutEngine } from './force-unlock.ts';
 import { checkNothingLeftBehind } from '../state/left-behind.ts';
-import { checkBeforeInit, prepareRestoring } from '../state/unsaved.ts';
+import { prepareRestoring, withPushedStateDecrypted } from '../state/restore.ts';
+import { checkBeforeInit } from '../state/unsaved.ts';
 import { admit } from './admit.ts';
 import { type Admitted, type CommandResult, excludedBy, succeeded, type UnitOptions } from './execution.ts';
 import { isForWantOfOutputs, mayLackOutputs, refuseNeededInputs } from './missing-outputs.ts';
@@ -158,6 +160,8 @@ async function runCommand(
     await checkNothingLeftBehind(parts.state, call, prepared);
     return { result: { exitCode } };
   }
+  const unlock = command.name === 'force-unlock' && (await unlockWithoutEngine(parts, call, options));
+  if (unlock) return hooks.attempt(call, () => unlock().then(() => ({})));
   // Without a variable that its backend needs, init would go by the default.
   if (options.speculative) await unknownVariables(unit, prepared, call);
   await checkBeforeInit(parts.state, call, prepared);
@@ -182,7 +186,9 @@ async function runCommand(
   return hooks.attempt(call, async () => {
     const run = (step: EngineCall): Promise<number> =>
       engine.run(step, { stdout: command.is('printsData') ? 'data' : 'result' });
-    const exitCode = await (options.pending ? asIfMoved(engine, call, options.pending, run) : run(call));
+    const exitCode = await (options.pending
+      ? asIfMoved(engine, call, options.pending, run)
+      : withPushedStateDecrypted(engine, call, run));
     restored?.();
     if (command.title === 'providers lock') await init.copyLockFile(prepared);
     return { exitCode };

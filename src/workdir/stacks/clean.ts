@@ -4,6 +4,7 @@ import { readStateFile } from '../../backends/local/local.ts';
 import { STACK_FOLDER } from '../../config/schema/stack-schema.ts';
 import { ifValid } from '../../support/diagnostic.ts';
 import { isFile } from '../../support/fs/files.ts';
+import { UNSAVED_FILE } from '../states/unsaved.ts';
 
 /** A local backend may give its state any name, so the start of the file counts too. */
 export function isStateFile(file: string): boolean {
@@ -22,6 +23,7 @@ export function isStateFile(file: string): boolean {
 
 /** State that we cannot read may hold resources. A backup counts for as long as its state does. */
 export function mustKeep(file: string): boolean {
+  if (path.basename(file) === UNSAVED_FILE) return true;
   if (!isStateFile(file)) return false;
   const original = file.replace(/\.backup$/, '');
   const holdsResources = ifValid(() => {

@@ -4,6 +4,7 @@ import { typedCommand } from '../../../engine/command/typed.ts';
 import { keepOrPrintState } from '../../../run/calls/unsaved-watch.ts';
 import { type Emit, type Fate, isSuccess, type Outcome } from '../../../run/events/events.ts';
 import type { PlanGate } from '../../../run/plan/gates.ts';
+import { refuseUnsaved } from '../../../run/state/unsaved.ts';
 import { ignoreFsErrors, isFile, readText } from '../../../support/fs/files.ts';
 import { relativePath } from '../../../support/fs/paths.ts';
 import { holdsWholeState, UNSAVED_FILE } from '../../../workdir/states/unsaved.ts';
@@ -38,6 +39,7 @@ export async function runInCheckouts(
   const gone = batches.flatMap(({ checkout, fates, ref }) =>
     [...fates].map(([twin, fate]) => ({ unit: checkout.originalOf(twin), fate, ref })),
   );
+  for (const { unit } of gone) refuseUnsaved(unit);
   // A destroy takes away the outputs that the removed units need.
   const goFirst = command.completed(project.env).destroys;
   await approveRemovals(
