@@ -17,7 +17,7 @@ export async function corporateNetwork(answer, { secureProxy = false, host = 'co
   const names = `subjectAltName=IP:127.0.0.1,DNS:${host}`;
   execFileSync('openssl', [...request.split(' '), names, '-keyout', key, '-out', ca], { stdio: 'pipe' });
   const identity = { cert: readFileSync(ca), key: readFileSync(key) };
-  const server = createSecureServer(identity, answer);
+  const server = createSecureServer({ ...identity, requestCert: true, rejectUnauthorized: false }, answer);
 
   const seen = [];
   const note = ({ method, url, headers }) =>
@@ -38,5 +38,5 @@ export async function corporateNetwork(answer, { secureProxy = false, host = 'co
     onTestFinished(() => void one.close().closeAllConnections());
     return `127.0.0.1:${one.address().port}`;
   };
-  return { url: `https://${await listen(server)}`, proxy: await listen(proxy), ca, seen };
+  return { url: `https://${await listen(server)}`, proxy: await listen(proxy), ca, key, seen };
 }

@@ -55,7 +55,7 @@ export async function googleClient(
   refuseUnitsOwnAwsIdentity(credentials, env);
   const network = Object.entries(env).filter(([name]) => /^SSL_CERT_|_proxy$/i.test(name));
   return caches.get(CLIENTS, JSON.stringify([credentials, impersonation, network]), () =>
-    clientFor(credentials, impersonation, dispatcherFor(env)),
+    clientFor(credentials, impersonation, env, dispatcherFor(env)),
   );
 }
 
@@ -74,6 +74,7 @@ function refuseUnitsOwnAwsIdentity({ json = '', origin }: CredentialSource, env:
 function clientFor(
   credentials: CredentialSource,
   impersonation: Impersonation | undefined,
+  env: Environment,
   dispatcher: Dispatcher,
 ): GoogleClient {
   let auth: Promise<AuthClient> | undefined;
@@ -81,7 +82,7 @@ function clientFor(
   let hasSignedIn = false;
   const authorise = async (): Promise<Record<string, string>> => {
     if (credentials.token && !impersonation) return { authorization: `Bearer ${credentials.token}` };
-    auth ??= import('./sign-in.ts').then(({ signIn }) => signIn(credentials, impersonation, dispatcher));
+    auth ??= import('./sign-in.ts').then(({ signIn }) => signIn(credentials, impersonation, env));
     const asking = refusal ?? (await auth).getRequestHeaders();
     const headers = await asking.catch((error: unknown) => {
       // Each further unit would wait as long, only to leave it to its engine too.

@@ -12,14 +12,18 @@ const SYSTEM_BUNDLES = [
   '/etc/ssl/cert.pem',
 ];
 
-/** Node.js's own authorities and the system's, which Node.js 20 does not read. In PEM. */
+const SYSTEM_FOLDERS = ['/etc/ssl/certs', '/etc/pki/tls/certs'];
+
+const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
+
+/** Node.js's own authorities and those that Go reads, which Node.js 20 does not. In PEM. */
 export function trustedCertificates(env: Environment): string[] {
-  const inFolders = (env.SSL_CERT_DIR ?? '')
-    .split(path.delimiter)
-    .flatMap((dir) => (ignoreFsErrors(() => readdirSync(dir)) ?? []).map((name) => path.join(dir, name)));
+  const folders = env.SSL_CERT_DIR ? env.SSL_CERT_DIR.split(path.delimiter) : SYSTEM_FOLDERS;
+  const inFolders = folders.flatMap((dir) =>
+    (ignoreFsErrors(() => readdirSync(dir)) ?? []).map((name) => path.join(dir, name)),
+  );
   const files = [env.SSL_CERT_FILE || SYSTEM_BUNDLES.find(isFile), env.NODE_EXTRA_CA_CERTS, ...inFolders];
-  return [
-    ...rootCertificates,
-    ...files.flatMap((file) => (file && ignoreFsErrors(() => readFileSync(file, 'utf8'))) || []),
-  ];
+  const texts = files.map((file) => (file && ignoreFsErrors(() => readFileSync(file, 'utf8'))) ?? '');
+  // One by one: most come several times, and Node.js stops reading a bundle at a damaged one.
+  return [...new Set([...rootCertificates, ...texts].flatMap((text) => text.match(CERTIFICATE) ?? []))];
 }

@@ -7,6 +7,9 @@ const BROKEN_CONNECTION =
 const UNKNOWN_AUTHORITY =
   /SELF_SIGNED_CERT|^UNABLE_TO_(GET_ISSUER_CERT|VERIFY_LEAF_SIGNATURE)|^CERT_UNTRUSTED/;
 
+/** undici gives a proxy's answer to CONNECT only in its message. */
+const TUNNEL_REFUSED = /^Proxy response \((\d+)\)/;
+
 const LONGEST_PAUSE_SECONDS = 15;
 
 /** An answer that is no success. */
@@ -18,7 +21,9 @@ export class StatusError extends Error {
   constructor({ status, statusText, headers }: Response) {
     super(`The server answered ${`${status} ${statusText}`.trim()}.`);
     this.status = status;
-    this.pauseSeconds = Math.min(Number(headers.get('retry-after')) || 0, LONGEST_PAUSE_SECONDS);
+    const after = headers.get('retry-after') ?? '';
+    const seconds = /^\d*$/.test(after) ? Number(after) : (Date.parse(after) - Date.now()) / 1000;
+    this.pauseSeconds = Math.min(seconds > 0 ? seconds : 0, LONGEST_PAUSE_SECONDS);
   }
 }
 
@@ -35,9 +40,11 @@ function hasCode(error: unknown, codes: RegExp): boolean {
 
 /** Whether the same request may well succeed in a moment. */
 export function isTransient(error: unknown): boolean {
-  if (error instanceof StatusError)
-    return [408, 429].includes(error.status) || (error.status >= 500 && error.status !== 501);
-  return hasCode(error, BROKEN_CONNECTION);
+  const status =
+    error instanceof StatusError ? error.status : Number(TUNNEL_REFUSED.exec(causeOf(error))?.[1]);
+  return (
+    [408, 429].includes(status) || (status >= 500 && status !== 501) || hasCode(error, BROKEN_CONNECTION)
+  );
 }
 
 export const isUntrusted = (error: unknown): boolean => hasCode(error, UNKNOWN_AUTHORITY);

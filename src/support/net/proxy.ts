@@ -36,7 +36,7 @@ function covers(entry: string, host: string, port: string): boolean {
   const [, network, bits] = /^(.+)\/(\d+)$/.exec(entry) ?? [];
   if (network) return isInNetwork(host, network, Number(bits));
 
-  const [, name = entry, onlyPort = port] = /^(\[.+\]|[^:]+):(\d+)$/.exec(entry) ?? [];
+  const [, name = entry, onlyPort = port] = /^(\[.+\]|[^:]+):(\d+)?$/.exec(entry) ?? [];
   if (onlyPort !== port) return false;
   if (isIP(host)) return isInNetwork(host, withoutBrackets(name));
   const domain = domainToASCII(name.replace(/^\*?\./, ''));
@@ -47,6 +47,8 @@ function covers(entry: string, host: string, port: string): boolean {
 function isInNetwork(host: string, network: string, bits?: number): boolean {
   const length = isIP(network) === 4 ? 32 : 128;
   if (!isIP(host) || !isIP(network) || (bits ?? length) > length) return false;
+  // BlockList finds an IPv4 address in ::/0, and Go does not.
+  if (isIP(host) === 4 && isIP(network) === 6 && !network.startsWith('::ffff:')) return false;
   const family = (address: string): 'ipv4' | 'ipv6' => (isIP(address) === 4 ? 'ipv4' : 'ipv6');
   const list = new BlockList();
   list.addSubnet(network, bits ?? length, family(network));

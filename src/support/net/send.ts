@@ -1,8 +1,11 @@
+import type { Environment } from '../environment.ts';
 import { isTransient, retrying, StatusError } from './faults.ts';
 
 export interface RequestOptions {
   readonly headers?: Readonly<Record<string, string>>;
   readonly signal?: AbortSignal;
+  /** Names the proxy and the authorities. Our own by default. */
+  readonly env?: Environment;
 }
 
 /**
@@ -19,7 +22,7 @@ export async function send<T>(
   const authorization = basicAuthentication(url);
   const headers = { 'user-agent': 'terrafold', ...(authorization && { authorization }), ...init.headers };
   const target = Object.assign(new URL(url), { username: '', password: '' });
-  const dispatcher = dispatcherFor(process.env);
+  const dispatcher = dispatcherFor(init.env ?? process.env);
   const attempt = async (): Promise<T> => {
     const response = await fetch(target, { ...init, headers, dispatcher });
     if (response.ok) return read(response);

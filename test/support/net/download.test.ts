@@ -1,6 +1,10 @@
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import path from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { download } from '../../../src/support/net/download.ts';
+import { StatusError } from '../../../src/support/net/faults.ts';
 import { send } from '../../../src/support/net/send.ts';
 import { redactUrl } from '../../../src/support/secrets/secrets.ts';
 import { corporateNetwork, sandbox, serve } from '../index.ts';
@@ -47,7 +51,12 @@ it("trusts the system's authorities, or names the variable that adds one", async
   const { url, ca } = await corporateNetwork((_, response) => response.end('content'));
   onTestFinished(() => void vi.unstubAllEnvs());
   expect(await problemOf(download(url, box.path('f')))).toContain('SSL_CERT_FILE or NODE_EXTRA_CA_CERTS');
-  const variables = { SSL_CERT_FILE: ca, SSL_CERT_DIR: path.dirname(ca), NODE_EXTRA_CA_CERTS: ca };
+  box.write('bundle', `-----BEGIN CERTIFICATE-----\ndamaged\n-----END CERTIFICATE-----\n${readFileSync(ca)}`);
+  const variables = {
+    SSL_CERT_FILE: box.path('bundle'),
+    SSL_CERT_DIR: path.dirname(ca),
+    NODE_EXTRA_CA_CERTS: ca,
+  };
   for (const [name, value] of Object.entries(variables)) {
     vi.stubEnv(name, value);
     await download(url, box.path(name));
@@ -71,6 +80,45 @@ it('tries again after transient faults, but repeats no POST that may have taken 
   expect(box.read('f')).toBe('content');
   await expect(send(new URL(url), { method: 'POST' }, (response) => response.text())).rejects.toThrow('500');
   expect(requests).toHaveLength(6);
+});
+
+/** A proxy that gives each answer to whatever it hears next, and hangs up after the last. */
+async function scriptedProxy(answers) {
+  const heard = [];
+  const server = createServer((socket) =>
+    socket
+      .on('error', () => {})
+      .on('data', (data) => {
+        heard.push(data.toString('latin1'));
+        socket[answers.length > 1 ? 'write' : 'end'](answers.shift() ?? '');
+      }),
+  );
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  return { host: `127.0.0.1:${server.address().port}`, heard };
+}
+
+it('tries again when a proxy cannot open a tunnel, but not when it refuses to', async () => {
+  const { host } = await scriptedProxy(['HTTP/1.1 503 Busy\r\n\r\n', 'HTTP/1.1 403 No\r\n\r\n']);
+  const env = { HTTPS_PROXY: host };
+  expect(await problemOf(download('https://corp.test', sandbox().path('f'), { env }))).toContain('(403)');
+});
+
+it('gives a SOCKS5 proxy its password decoded', async () => {
+  const { host, heard } = await scriptedProxy(['\x05\x02', '\x01\x01']);
+  const env = { HTTPS_PROXY: `socks5://me:p%40ss@${host}` };
+  await problemOf(download('https://corp.test', sandbox().path('f'), { env }));
+  expect(heard[1]).toBe('\x01\x02me\x04p@ss');
+});
+
+it.each([
+  ['3', 3],
+  ['Fri, 01 Jan 2100 00:00:00 GMT', 15],
+  ['Mon, 01 Jan 2001 00:00:00 GMT', 0],
+  ['soon', 0],
+])('takes Retry-After: %s for %d seconds', (after, seconds) => {
+  const answer = new Response(null, { status: 429, headers: { 'retry-after': after } });
+  expect(new StatusError(answer).pauseSeconds).toBe(seconds);
 });
 
 it('names the status, and no secret', async () => {
