@@ -88,7 +88,91 @@ it('speaks TLS to an HTTPS proxy, and trusts it no more than a server', async ()
   const env = { HTTPS_PROXY: `https://me:pw@${proxy}`, AWS_ENDPOINT_URL: 'https://corp.test' };
   await expect(account(env)).rejects.toThrow('SSL_CERT_FILE');
   expect(await account({ ...env, SSL_CERT_FILE: ca })).toBe('222222222222');
-  expect(seen).toEqual(['CONNECT corp.test:443 me:pw']);
+  const plain = { HTTP_PROXY: env.HTTPS_PROXY, AWS_ENDPOINT_URL: 'http://other.test', SSL_CERT_FILE: ca };
+  expect(await account(plain)).toBe('222222222222');
+  expect(seen).toEqual(['CONNECT corp.test:443 me:pw', 'POST http://other.test/ me:pw']);
+});
+
+const CONTAINER = {
+  AccessKeyId: 'CONTAINER',
+  SecretAccessKey: 's',
+  Token: 't',
+  Expiration: '2099-01-01T00:00:00Z',
+};
+const keyOf = async (access) => (await (await clientConfig(access, 's3', signal)).credentials()).accessKeyId;
+
+it("fetches a container's credentials through the unit's proxy, and not the backend's", async () => {
+  const { proxy, ca, seen } = await corporateNetwork(({ headers }, response) =>
+    response.end(headers.authorization === 'own' ? JSON.stringify(CONTAINER) : ''),
+  );
+  const env = {
+    AWS_CONTAINER_CREDENTIALS_FULL_URI: 'https://corp.test/keys',
+    AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE: sandbox({ token: 'own\n' }).path('token'),
+    HTTPS_PROXY: proxy,
+  };
+  const proxies = { HTTPS_PROXY: '127.0.0.1:9' };
+  expect(await keyOf({ env: { ...env, SSL_CERT_FILE: ca }, proxies })).toBe('CONTAINER');
+  expect(seen).toEqual(['CONNECT corp.test:443']);
+  await expect(keyOf({ env })).rejects.toMatchObject({
+    problem: { fix: expect.stringContaining('SSL_CERT_FILE') },
+  });
+});
+
+const WITH_ROLE = `role_arn = ${ROLE}\n`;
+const WITH_KEYS = 'aws_access_key_id = FILE\naws_secret_access_key = s\n';
+
+// Who signs each call to STS, and whose keys result, as under OpenTofu 1.11.
+it.each([
+  [WITH_KEYS, 'FILE'],
+  [WITH_KEYS.toUpperCase(), 'FILE'],
+  ['aws_access_key_id = FILE', 'Found no credentials for the AWS profile "p".'],
+  ['region = us-east-1', 'CONTAINER'],
+  [WITH_ROLE, 'CONTAINER ROLE'],
+  [WITH_ROLE + WITH_KEYS, 'FILE ROLE'],
+  [`${WITH_ROLE}credential_process = cat BOX/process`, 'PROCESS ROLE'],
+  [`${WITH_ROLE}credential_source = Environment`, 'a ROLE'],
+  [`${WITH_ROLE}credential_source = EcsContainer`, 'CONTAINER ROLE'],
+  [`${WITH_ROLE}web_identity_token_file = BOX/process`, 'unsigned ROLE'],
+  [`${WITH_ROLE}${WITH_KEYS}source_profile = p`, 'FILE ROLE'],
+  [
+    `${WITH_ROLE}source_profile = q\n[profile q]\n${WITH_ROLE}${WITH_KEYS}source_profile = r`,
+    'FILE ROLE ROLE',
+  ],
+  [
+    `${WITH_ROLE}source_profile = q\n[profile q]\nregion = us-east-1`,
+    'Found no credentials for the AWS profile "q".',
+  ],
+  [
+    `${WITH_ROLE}source_profile = q\n[profile q]\n${WITH_ROLE}source_profile = p`,
+    'Found no credentials for the AWS profile "p".',
+  ],
+])('signs in with the profile %j as %s', async (profile, signers) => {
+  const box = sandbox({ process: '{"Version":1,"AccessKeyId":"PROCESS","SecretAccessKey":"s"}' });
+  box.write({ config: `[profile p]\n${profile.replace('BOX', box.path('.'))}` });
+  const [roles, container] = [await serve(sts()), await serve(json(CONTAINER))];
+  const env = { ...KEYS, AWS_ENDPOINT_URL: roles.url, AWS_CONTAINER_CREDENTIALS_FULL_URI: container.url };
+  const last = await keyOf({ env, profile: 'p', configFile: box.path('config') }).catch(
+    ({ message }) => message,
+  );
+  const earlier = roles.requests.map(
+    ({ headers }) => /=(\w+)/.exec(headers.authorization)?.[1] ?? 'unsigned',
+  );
+  expect([...earlier, last].join(' ')).toBe(signers);
+});
+
+it.each([
+  ['', 'sts.us-east-1'],
+  ['use_fips_endpoint = true', 'sts-fips.us-east-1'],
+  ['endpoint_url = http://127.0.0.1:9\nignore_configured_endpoint_urls = true', 'sts.us-east-1'],
+])("follows a profile with %j to %s, and not to the default profile's endpoint", async (settings, host) => {
+  const box = sandbox({ config: `[default]\nendpoint_url = http://127.0.0.1:9\n[profile p]\n${settings}` });
+  vi.stubEnv('AWS_CONFIG_FILE', box.path('config'));
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { proxy, seen } = await corporateNetwork(sts());
+  // The proxy hears which host is meant, and its certificate ends the call.
+  const env = { AWS_CONFIG_FILE: box.path('config'), AWS_PROFILE: 'p', HTTPS_PROXY: proxy };
+  await expect(account(env)).rejects.toThrow('SSL_CERT_FILE');
+  expect(seen).toEqual([`CONNECT ${host}.amazonaws.com:443`]);
 });
 
 it('fetches an S3 source in spite of a reset and a body that is cut short', async () => {
@@ -154,6 +238,31 @@ sts_region = "us-west-2"\nassume_role = { role_arn = "${ROLE}" }`);
     expect([...scopes]).toEqual(['us-west-2/sts', 'eu-west-1/s3']);
   },
 );
+
+it("expands a backend's paths, counts its retries, and takes an empty proxy for none", async () => {
+  const [s3, proxy] = [await serve((_, response) => response.writeHead(500).end()), await serve({})];
+  const box =
+    backend(`profile = "p"\nshared_credentials_files = ["$KEYS/file"]\nmax_retries = 1\nhttp_proxy = ""
+use_path_style = true\nendpoints = { s3 = "${s3.url.replace('127.0.0.1', '0.0.0.0')}" }`);
+  await box.cli('backend orphans', '.', {
+    KEYS: sandbox({ file: `[p]\n${WITH_KEYS}` }).path('.'),
+    http_proxy: proxy.url,
+  });
+  expect(s3.requests.map(({ headers }) => headers.authorization)).toEqual([
+    expect.stringContaining('=FILE/'),
+  ]);
+});
+
+it('does not sign in as the machine with skip_metadata_api_check', async () => {
+  const metadata = await serve({});
+  const env = {
+    AWS_ACCESS_KEY_ID: '',
+    AWS_EC2_METADATA_DISABLED: 'false',
+    AWS_EC2_METADATA_SERVICE_ENDPOINT: metadata.url,
+  };
+  const { stderr } = await backend('skip_metadata_api_check = true').cli('backend orphans', '.', env);
+  expect([stderr, metadata.requests]).toEqual([expect.stringContaining('Found no credentials'), []]);
+});
 
 it.each([
   ['bootstrap', 'shared_config_files = ["a", "b"]', 'because of the setting shared_config_files'],

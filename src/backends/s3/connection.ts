@@ -1,6 +1,7 @@
 import type { DynamoDB } from '@aws-sdk/client-dynamodb';
 import type { S3 } from '@aws-sdk/client-s3';
-import { accessKey, type AwsAccess, awsFailure, clientConfig, profileTexts } from '../../cloud/aws/client.ts';
+import { accessKey, type AwsAccess, awsFailure, clientConfig } from '../../cloud/aws/client.ts';
+import { profileTexts } from '../../cloud/aws/profiles.ts';
 import { withMfa } from '../../cloud/aws/mfa.ts';
 import { assumeRole } from '../../cloud/aws/role.ts';
 import { entriesOf } from '../../config/schema/setting.ts';
@@ -10,9 +11,9 @@ import { Diagnostic } from '../../support/diagnostic.ts';
 import type { Environment } from '../../support/environment.ts';
 import { proxyVariable } from '../../support/net/proxy.ts';
 import type { Requester } from '../common/backend-type.ts';
-import { isOn, textIn, textsIn } from '../common/settings.ts';
+import { isOn, textIn, textOf, textsIn } from '../common/settings.ts';
 import { rolesOf } from './roles.ts';
-import { ACCESS_FIX, s3EndpointOf } from './settings.ts';
+import { ACCESS_FIX, pathIn, s3EndpointOf } from './settings.ts';
 
 const S3_CLIENTS = new Cache<Promise<S3>>('command');
 
@@ -79,23 +80,23 @@ async function checkAccount(settings: Entries, account: () => Promise<string>): 
 
 function accessOf(settings: Entries, env: Environment): AwsAccess {
   const text = (name: string): string | undefined => textIn(settings, name);
-  const file = (name: string): string | undefined => textsIn(settings, `${name}s`)[0] ?? text(name);
+  const file = (name: string): string | undefined => pathIn(settings, name, env);
   const endpoint = (service: string): string | undefined =>
     withScheme(
       textIn(entriesOf(settings.get('endpoints')), service) ??
         text(`${service}_endpoint`) ??
-        env[`AWS_${service.toUpperCase()}_ENDPOINT`],
+        (env[`AWS_ENDPOINT_URL_${service.toUpperCase()}`] || env[`AWS_${service.toUpperCase()}_ENDPOINT`]),
     );
   const [accessKeyId, secretAccessKey] = [text('access_key'), text('secret_key')];
   return {
     env: {
       ...env,
-      AWS_CA_BUNDLE: text('custom_ca_bundle') ?? env.AWS_CA_BUNDLE,
-      HTTP_PROXY: text('http_proxy') ?? env.HTTP_PROXY,
-      // A backend's only proxy is never bypassed.
-      HTTPS_PROXY: text('https_proxy') ?? (proxyVariable(env, 'HTTPS_PROXY') || text('http_proxy')),
-      NO_PROXY: text('no_proxy') ?? env.NO_PROXY,
+      AWS_CA_BUNDLE: file('custom_ca_bundle') ?? env.AWS_CA_BUNDLE,
+      ...(isOn(settings, 'skip_metadata_api_check') && { AWS_EC2_METADATA_DISABLED: 'true' }),
     },
+    proxies: proxiesOf(settings, env),
+    // The engines count the first attempt among these.
+    maxAttempts: Number(text('max_retries')) || undefined,
     stsRegion: text('sts_region'),
     fips: isOn(settings, 'use_fips_endpoint') || undefined,
     dualStack: isOn(settings, 'use_dualstack_endpoint') || undefined,
@@ -109,11 +110,25 @@ function accessOf(settings: Entries, env: Environment): AwsAccess {
     credentialsFile: file('shared_credentials_file'),
     configFile: file('shared_config_file'),
     endpoints: {
-      s3: withScheme(s3EndpointOf(settings, env)),
+      // The profile has a say in whether the endpoint of all services counts.
+      s3: withScheme(s3EndpointOf(settings, { ...env, AWS_ENDPOINT_URL: undefined })),
       dynamodb: endpoint('dynamodb'),
       sts: endpoint('sts'),
       sso: endpoint('sso'),
     },
+  };
+}
+
+/** An empty `http_proxy` or `https_proxy` turns off the environment's. */
+function proxiesOf(settings: Entries, env: Environment): Environment {
+  const http = textOf(settings.get('http_proxy'));
+  return {
+    HTTP_PROXY: http ?? proxyVariable(env, 'HTTP_PROXY'),
+    // A backend's only proxy is never bypassed.
+    HTTPS_PROXY: textOf(settings.get('https_proxy')) ?? (proxyVariable(env, 'HTTPS_PROXY') || http),
+    NO_PROXY: textIn(settings, 'no_proxy') ?? env.NO_PROXY,
+    http_proxy: undefined,
+    https_proxy: undefined,
   };
 }
 

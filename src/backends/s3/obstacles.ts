@@ -1,9 +1,12 @@
+import path from 'node:path';
+import { expandHome } from '../../cloud/aws/profiles.ts';
+import { entriesOf } from '../../config/schema/setting.ts';
 import { type Entries, isMapping, isSequence } from '../../hcl/values/value.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
 import type { Environment } from '../../support/environment.ts';
 import type { Obstacle } from '../common/backend-type.ts';
 import { textIn, textOf } from '../common/settings.ts';
-import { s3EngineSettings, tidyKey, workspacePrefixOf } from './settings.ts';
+import { pathIn, s3EngineSettings, tidyKey, workspacePrefixOf } from './settings.ts';
 
 const ROLE = ['role_arn', 'session_name', 'duration', 'policy', 'policy_arns'];
 
@@ -70,7 +73,24 @@ export function s3Obstacles(settings: Entries, env: Environment): Obstacle[] {
     ...Object.keys(env)
       .filter((name) => env[name] && !isHonoured(name, env))
       .map((name): Obstacle => ({ cause: `the variable ${name}`, affects: 'request' })),
+    ...relativePaths(settings, env).map((name): Obstacle => ({
+      cause: `a relative path in ${name}`,
+      affects: 'request',
+    })),
   ];
+}
+
+/** Where a file is named that an engine takes from its own working folder. */
+function relativePaths(settings: Entries, env: Environment): string[] {
+  const web = entriesOf(settings.get('assume_role_with_web_identity'));
+  const files = [
+    ...['shared_credentials_file', 'shared_config_file', 'custom_ca_bundle'].map(
+      (name) => [name, pathIn(settings, name, env)] as const,
+    ),
+    ['web_identity_token_file', pathIn(web, 'web_identity_token_file', env)] as const,
+    ...Object.entries(env).filter(([name]) => /^AWS_(\w+_FILE|CA_BUNDLE)$/.test(name)),
+  ];
+  return files.filter(([, file]) => file && !path.isAbsolute(expandHome(file))).map(([name]) => name);
 }
 
 /** Bootstrap has no engine to turn to. It follows the proxy settings, and refuses what else it would pass over. */
@@ -98,6 +118,8 @@ function settingNames(settings: Entries, prefix = ''): string[] {
 }
 
 function isHonoured(variable: string, env: Environment): boolean {
+  // The SDK finds the machine's metadata server by our own variables.
+  if (variable.startsWith('AWS_EC2_METADATA_SERVICE_')) return env[variable] === process.env[variable];
   if (variable.startsWith('AWS_')) return HONOURED_VARIABLES.test(variable);
   // A proxy that only the unit has was set for its engine, which is then the one to ask.
   return !/^(https?|no)_proxy$/i.test(variable) || env[variable] === process.env[variable];

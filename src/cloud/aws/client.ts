@@ -1,13 +1,11 @@
-import { readFileSync } from 'node:fs';
-import type { SourceProfileInit } from '@smithy/core/config';
-import { Cache, type Caches } from '../../support/cache.ts';
+import type { Caches } from '../../support/cache.ts';
 import { Diagnostic, messageOf } from '../../support/diagnostic.ts';
 import type { Environment } from '../../support/environment.ts';
-import { ignoreFsErrors, readText } from '../../support/fs/files.ts';
-import { homeFolder } from '../../support/fs/home.ts';
+import { readText } from '../../support/fs/files.ts';
 import type { Log } from '../../support/log.ts';
 import { Interrupted } from '../../support/process/processes.ts';
 import { unlessStopped } from '../../support/stoppable.ts';
+import { expandHome, profilesOf } from './profiles.ts';
 import type { Transport } from './transport.ts';
 
 export interface AwsKeys {
@@ -31,6 +29,9 @@ export interface AwsAccess {
   readonly dualStack?: boolean;
   /** Accepts any certificate. */
   readonly insecure?: boolean;
+  /** Proxy variables for AWS's services alone: a container's credentials are fetched by those of `env`. */
+  readonly proxies?: Environment;
+  readonly maxAttempts?: number;
   readonly askMfaCode?: (device: string) => Promise<string>;
 }
 
@@ -41,13 +42,15 @@ export interface AwsContext {
   readonly stopped: AbortSignal;
 }
 
-export type AwsService = 'sts' | 'iam' | 's3' | 'dynamodb' | 'sso' | 'sso_oidc';
+export type AwsService = 'sts' | 'iam' | 's3' | 'dynamodb' | 'sso' | 'sso_oidc' | 'signin';
 
 export interface Connection {
   readonly region: string;
   readonly endpoint: string | undefined;
-  readonly useFipsEndpoint: boolean | undefined;
-  readonly useDualstackEndpoint: boolean | undefined;
+  readonly useFipsEndpoint: boolean;
+  readonly useDualstackEndpoint: boolean;
+  readonly ignoreConfiguredEndpointUrls: true;
+  readonly maxAttempts: number | undefined;
   readonly requestHandler: Transport;
 }
 
@@ -74,11 +77,6 @@ export function keyVariables({ accessKeyId, secretAccessKey, sessionToken = '' }
   };
 }
 
-export function endpointIn(env: Environment, service: AwsService): string | undefined {
-  if (env.AWS_IGNORE_CONFIGURED_ENDPOINT_URLS === 'true') return undefined;
-  return env[`AWS_ENDPOINT_URL_${service.toUpperCase()}`] || env.AWS_ENDPOINT_URL || undefined;
-}
-
 /**
  * Equal for two accesses only if AWS takes them for the same caller, while `profileTexts` stay the same.
  * Holds secrets: for keys in memory alone.
@@ -88,41 +86,6 @@ export function accessKey({ env, ...rest }: AwsAccess): string {
     rest,
     Object.entries(env).filter(([name]) => /^(AWS_|SSL_CERT_)|_proxy$/i.test(name)),
   ]);
-}
-
-const expandHome = (file: string): string => file.replace(/^~(?=\/)/, homeFolder(process.env) ?? '~');
-
-const PROFILE_TEXTS = new Cache<string>('until-files-change');
-
-/** What the shared config and credentials files hold. A hook that signs in rewrites them. */
-export function profileTexts(caches: Caches, access: AwsAccess): string {
-  const read = (file: string): string =>
-    caches.get(PROFILE_TEXTS, file, () => ignoreFsErrors(() => readFileSync(expandHome(file), 'utf8')) ?? '');
-  const { configFilepath = '~/.aws/config', filepath = '~/.aws/credentials' } = namedFiles(access);
-  return `${read(configFilepath)}\0${read(filepath)}`;
-}
-
-function namedFiles({ env, configFile, credentialsFile }: AwsAccess): SourceProfileInit {
-  return {
-    filepath: credentialsFile ?? (env.AWS_SHARED_CREDENTIALS_FILE || undefined),
-    configFilepath: configFile ?? (env.AWS_CONFIG_FILE || undefined),
-  };
-}
-
-export interface Profiles {
-  /** Undefined when the default profile serves for want of another. */
-  readonly named: string | undefined;
-  readonly files: SourceProfileInit & { profile: string };
-  readonly profiles: Record<string, Record<string, string | undefined>>;
-}
-
-/** The shared files, and the profile in them that counts. */
-export async function profilesOf(access: AwsAccess): Promise<Profiles> {
-  const { parseKnownFiles } = await import('@smithy/core/config');
-  const { env, profile } = access;
-  const named = profile ?? (env.AWS_PROFILE || env.AWS_DEFAULT_PROFILE || undefined);
-  const files = { profile: named ?? 'default', ...namedFiles(access), ignoreCache: true };
-  return { named, files, profiles: await parseKnownFiles(files) };
 }
 
 /** Left alone, the SDK would read our own environment, and would prefer a profile to keys as no engine does. */
@@ -145,19 +108,24 @@ export async function clientConfig(
     ca: caBundle && readText(expandHome(caBundle)),
     insecure: access.insecure,
   };
-  const requestHandler = transportFor(env, trust, stopped);
+  const requestHandler = transportFor({ ...env, ...access.proxies }, trust, stopped);
+  const isOn = (setting: string): boolean =>
+    (env[`AWS_${setting.toUpperCase()}`] || profile?.[setting])?.toLowerCase() === 'true';
   const connection = (to: AwsService): Connection => {
     const inProfile =
       profiles[`services.${profile?.services}`]?.[`${to}.endpoint_url`] ?? profile?.endpoint_url;
+    const configured = env[`AWS_ENDPOINT_URL_${to.toUpperCase()}`] || env.AWS_ENDPOINT_URL || inProfile;
     const endpoint =
-      access.endpoints?.[to] ??
-      endpointIn({ ...env, AWS_ENDPOINT_URL: env.AWS_ENDPOINT_URL || inProfile }, to);
+      access.endpoints?.[to] ?? (isOn('ignore_configured_endpoint_urls') ? undefined : configured);
     return {
       region: (to === 'sts' && access.stsRegion) || region,
       endpoint,
       // The SDK refuses these beside an endpoint, which an engine prefers to them.
-      useFipsEndpoint: endpoint ? false : access.fips,
-      useDualstackEndpoint: endpoint ? false : access.dualStack,
+      useFipsEndpoint: !endpoint && (access.fips || isOn('use_fips_endpoint')),
+      useDualstackEndpoint: !endpoint && (access.dualStack || isOn('use_dualstack_endpoint')),
+      // Or the SDK would take the endpoint of the default profile, whichever counts.
+      ignoreConfiguredEndpointUrls: true,
+      maxAttempts: access.maxAttempts,
       requestHandler,
     };
   };
@@ -166,7 +134,9 @@ export async function clientConfig(
     const keys = access.keys ?? (access.profile ? undefined : keysIn(env));
     // The SDK writes to the object that it is given.
     if (keys) return { ...keys };
-    const signedIn = import('./sign-in.ts').then(({ signIn }) => signIn(access, shared, connection));
+    const signedIn = import('./sign-in.ts').then(({ signIn }) =>
+      signIn({ ...shared, access, connect: connection, stopped }),
+    );
     // The SDK cannot cancel a credential_process.
     return unlessStopped(signedIn, stopped);
   };

@@ -2,16 +2,8 @@ import type PQueue from 'p-queue';
 import { Cache } from '../../support/cache.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
 import { readAnswer } from '../../support/process/prompt.ts';
-import {
-  type AwsAccess,
-  type AwsContext,
-  awsFailure,
-  type AwsKeys,
-  clientConfig,
-  keysIn,
-  profilesOf,
-  profileTexts,
-} from './client.ts';
+import { type AwsAccess, type AwsContext, awsFailure, type AwsKeys, clientConfig, keysIn } from './client.ts';
+import { profilesOf, profileTexts } from './profiles.ts';
 
 const SESSIONS = new Cache<{ keys?: Promise<AwsKeys> }>('command');
 const QUESTIONS = new Cache<PQueue>('command');

@@ -8,8 +8,8 @@ import {
   awsFailure,
   type AwsKeys,
   clientConfig,
-  profileTexts,
 } from './client.ts';
+import { profileTexts } from './profiles.ts';
 import { withMfa } from './mfa.ts';
 
 export interface Role {

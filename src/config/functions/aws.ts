@@ -1,11 +1,5 @@
-import {
-  accessKey,
-  type AwsContext,
-  awsFailure,
-  clientConfig,
-  keysIn,
-  profileTexts,
-} from '../../cloud/aws/client.ts';
+import { accessKey, type AwsContext, awsFailure, clientConfig, keysIn } from '../../cloud/aws/client.ts';
+import { profileTexts } from '../../cloud/aws/profiles.ts';
 import { withMfa } from '../../cloud/aws/mfa.ts';
 import { defineFunction } from '../../hcl/eval/function.ts';
 import { STRING } from '../../hcl/values/type.ts';
