@@ -141,20 +141,37 @@ function allows(seen: Step, action: Action, step: Step): boolean {
   );
 }
 
+/** Reviewed steps with one action and one address, whose key is hidden. */
+interface HiddenSteps {
+  readonly first: Step;
+  readonly distinct: Map<string, Step>;
+  /** How many of them no real step has used yet. */
+  left: number;
+}
+
 /** Finds the reviewed steps that may be a real one. A key that was hidden stands for one object, and no more. */
 function stepFinder(steps: readonly Step[]): (real: Step) => Step[] {
   const byAddress = new Map<string, Step[]>();
   for (const step of steps) remember(byAddress, step.address, () => []).push(step);
-  const hidden = steps.filter(({ address }) => address.includes(HIDDEN));
+  // The instances of a large sensitive map share one address, and most of them their values too.
+  const hidden = new Map<string, HiddenSteps>();
+  for (const step of steps.filter(({ address }) => address.includes(HIDDEN))) {
+    const create = (): HiddenSteps => ({ first: step, distinct: new Map<string, Step>(), left: 0 });
+    const group = remember(hidden, `${step.action} ${step.address}`, create);
+    group.distinct.set(JSON.stringify(step), step);
+    group.left++;
+  }
   return ({ address, action }) => {
     const named =
       byAddress.get(address) ??
       byAddress.get(withoutDeposed(address))?.filter((step) => step.action === 'replace');
     if (named) return named;
-    const fitting = hidden.filter((step) => fits(step.address, address));
-    const used = fitting.find((step) => step.action === action) ?? fitting[0];
-    if (used) hidden.splice(hidden.indexOf(used), 1);
-    return used ? (byAddress.get(used.address) ?? []).filter((step) => step.action === used.action) : [];
+    const fitting = [...hidden.values()].filter(
+      ({ first, left }) => left > 0 && fits(first.address, address),
+    );
+    const used = fitting.find(({ first }) => first.action === action) ?? fitting[0];
+    if (used) used.left--;
+    return [...(used?.distinct.values() ?? [])];
   };
 }
 
