@@ -2,8 +2,6 @@ import { DynamoDB } from '@aws-sdk/client-dynamodb';
 import { S3 } from '@aws-sdk/client-s3';
 import { sandbox, serve } from '../support/index.ts';
 
-process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
-
 export const remoteState = (backend, config, more = '') =>
   `remote_state {\nbackend = "${backend}"\ngenerate = { path = "backend.tf", if_exists = "overwrite" }\nconfig = {\n${config}\n}\n${more}\n}\n`;
 

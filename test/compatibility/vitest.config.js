@@ -1,4 +1,4 @@
 import { defineConfig } from 'vitest/config';
-import base from '../../vitest.config.js';
+import { settings } from '../../vitest.config.js';
 
-export default defineConfig({ test: { ...base.test, include: ['test/compatibility/record.ts'] } });
+export default defineConfig({ test: { ...settings, include: ['test/compatibility/record.ts'] } });

@@ -1,11 +1,10 @@
 import { defineConfig } from 'vitest/config';
-import base from '../../vitest.config.js';
+import { settings } from '../../vitest.config.js';
 
 export default defineConfig({
   test: {
-    ...base.test,
+    ...settings,
     include: ['test/examples/aws.test.ts'],
-    exclude: [],
-    globalSetup: [base.test.globalSetup, 'test/examples/provider-setup.ts'],
+    globalSetup: [settings.globalSetup, 'test/examples/provider-setup.ts'],
   },
 });

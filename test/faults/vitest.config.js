@@ -1,6 +1,6 @@
 import { defineConfig } from 'vitest/config';
-import base from '../../vitest.config.js';
+import { settings } from '../../vitest.config.js';
 
 process.env.FAULT_RUNS ??= '300';
 
-export default defineConfig({ test: { ...base.test, include: ['test/faults/*.test.ts'] } });
+export default defineConfig({ test: { ...settings, include: ['test/faults/*.test.ts'] } });

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { localStore } from '../../src/backends/local/local.ts';
 import { faultyProxy } from '../backends/faulty-proxy.ts';
 import { project, s3Project } from '../backends/rig.ts';
-import { cliPath, describeWith, sandbox, useMoto } from '../support/index.ts';
+import { cliArguments, describeWith, sandbox, useMoto } from '../support/index.ts';
 import { idsIn, LOCAL_ROOT, record, resource, unitWith } from './rig.ts';
 
 const APPLY = 'apply -auto-approve';
@@ -37,7 +37,7 @@ function expectMoved([db, pg, api]) {
 }
 
 async function start(box, env, ...options) {
-  const args = [...options, await cliPath(), ...APPLY.split(' ')];
+  const args = [...options, ...(await cliArguments()), ...APPLY.split(' ')];
   return spawn(process.execPath, args, {
     cwd: box.path('api'),
     env: { ...box.env, ...env },

@@ -2,9 +2,9 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { json } from 'node:stream/consumers';
-import { quote } from 'shlex';
+import { join } from 'shlex';
 import { expect } from 'vitest';
-import { cliPath, programPath, serve } from '../support/index.ts';
+import { cliArguments, programPath, serve } from '../support/index.ts';
 
 export const after = (...paths) => `dependencies {\n  paths = ${JSON.stringify(paths)}\n}\n`;
 
@@ -12,7 +12,7 @@ export const after = (...paths) => `dependencies {\n  paths = ${JSON.stringify(p
 export async function jobPath(box, ...programs) {
   const bin = path.join(box.home, 'bin');
   mkdirSync(bin, { recursive: true });
-  const script = `#!/bin/sh\nexec ${quote(process.execPath)} ${quote(await cliPath())} "$@"\n`;
+  const script = `#!/bin/sh\nexec ${join([process.execPath, ...(await cliArguments())])} "$@"\n`;
   writeFileSync(path.join(bin, 'terrafold'), script, { mode: 0o755 });
   return [bin, box.env.PATH, ...programs.map((name) => path.dirname(programPath(name)))].join(path.delimiter);
 }

@@ -1,6 +1,7 @@
 import { mkdtempSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { inject } from 'vitest';
+import { GLIBC_TUNABLES } from './allocator.js';
 
 const rig = inject('rig');
 
@@ -30,6 +31,7 @@ export function hermeticEnv(home = temporaryFolder()) {
     LANG: 'C.UTF-8',
     // The engines and providers are Go programs, which by default spend a fifth of a short life collecting garbage.
     GOGC: '400',
+    GLIBC_TUNABLES,
     CHECKPOINT_DISABLE: '1',
     SOPS_DISABLE_VERSION_CHECK: '1',
     AWS_EC2_METADATA_DISABLED: 'true',

@@ -26,6 +26,10 @@ export default async function setUp({ provide }) {
     if (programs[name]) symlinkSync(programs[name], path.join(bin, commandOf(name)));
   }
 
-  provide('rig', { programs, scratch, bin, outsideEnv: { ...process.env } });
+  const codeCache = path.join(scratch, 'code-cache/preload.cjs');
+  mkdirSync(path.dirname(codeCache));
+  symlinkSync(path.join(import.meta.dirname, 'code-cache.cjs'), codeCache);
+
+  provide('rig', { programs, scratch, bin, codeCache, outsideEnv: { ...process.env } });
   return () => rm(scratch, { recursive: true, force: true, maxRetries: 3 });
 }

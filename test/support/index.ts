@@ -4,4 +4,12 @@ export { hermeticEnv, outsideEnv, temporaryFolder } from './environment.ts';
 export { serve } from './http-server.ts';
 export { useMoto } from './moto.ts';
 export { describeWith, programPath } from './programs.ts';
-export { cliPath, sandbox, type Files, type RunOptions, type RunResult, type Sandbox } from './sandbox.ts';
+export {
+  cliArguments,
+  cliPath,
+  sandbox,
+  type Files,
+  type RunOptions,
+  type RunResult,
+  type Sandbox,
+} from './sandbox.ts';

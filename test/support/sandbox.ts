@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { inject } from 'vitest';
 import { freshCli } from '../../scripts/bundle.js';
 import { copySample } from '../../scripts/sample.js';
 import { hermeticEnv, temporaryFolder } from './environment.ts';
@@ -27,6 +28,12 @@ let builtCli;
 /** The bundled CLI. Only a test that asks for it pays for a build. */
 export function cliPath(): Promise<string> {
   return (builtCli ??= freshCli());
+}
+
+/** Node's arguments for the CLI, with its compiled code kept between starts. */
+export async function cliArguments(): Promise<string[]> {
+  const preload = process.version.startsWith('v20.') ? ['--require', inject('rig').codeCache] : [];
+  return [...preload, await cliPath()];
 }
 
 /** A temporary tree with a HOME of its own beside it. Both are deleted when the test run ends. */
@@ -97,7 +104,7 @@ export function sandbox(files: Files = {}) {
     exec,
     /** Runs the built Terrafold. */
     run: async (args: string[], options?: RunOptions) =>
-      exec(process.execPath, [await cliPath(), ...args], options),
+      exec(process.execPath, [...(await cliArguments()), ...args], options),
     terragrunt: real('terragrunt'),
     terragruntOld: real('terragruntOld'),
     tofu: real('tofu'),
