@@ -39,7 +39,6 @@ export async function checkUnits(frontEnd: FrontEnd, request: CheckRequest): Pro
   const project = { ...opened, context: { ...opened.context, skipsSlowCalls: true } };
   const fetcher = new SourceFetcher(project.processes);
   const sources = new CheckSources(project, fetcher);
-  project.processes.stopped.addEventListener('abort', () => void fetcher.dispose());
   try {
     return await check(project, request, fetcher, sources);
   } finally {

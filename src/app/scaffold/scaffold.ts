@@ -11,6 +11,7 @@ import { Diagnostic } from '../../support/diagnostic.ts';
 import { isFile } from '../../support/fs/files.ts';
 import { ancestorsOf } from '../../support/fs/paths.ts';
 import type { Log } from '../../support/log.ts';
+import { admitSignals } from '../../support/stoppable.ts';
 import { settle } from '../../support/suspend.ts';
 import { SourceFetcher } from '../../workdir/sources/fetcher.ts';
 import { describeSource, expandSubdir } from '../../workdir/sources/folder.ts';
@@ -53,6 +54,7 @@ export async function scaffold(frontEnd: FrontEnd, request: ScaffoldRequest): Pr
         ? copyOf(from, folder, address.kind === 'local' ? undefined : root, log)
         : unitFor(from, source, engine === 'opentofu', () => rootFileFor(folder, settings, log)),
     );
+    await admitSignals(true);
     writeNew(folder, contents);
     return [...contents.keys()].map((name) => path.join(folder, name));
   } finally {

@@ -52,12 +52,7 @@ function withFetcher<T>(
   use: (fetcher: SourceFetcher | undefined) => Promise<T>,
 ): Promise<T> {
   const fetcher = noGenerate ? undefined : new SourceFetcher(processes);
-  const dispose = (): void => void fetcher?.dispose();
-  processes.stopped.addEventListener('abort', dispose);
-  return use(fetcher).finally(() => {
-    processes.stopped.removeEventListener('abort', dispose);
-    return fetcher?.dispose();
-  });
+  return use(fetcher).finally(() => fetcher?.dispose());
 }
 
 async function expand(

@@ -3,14 +3,17 @@ import type { Lock } from '../common/locks.ts';
 import type { S3Connection } from './connection.ts';
 import type { S3Object } from './settings.ts';
 
+export type RequestOptions = Partial<typeof UNINTERRUPTIBLE>;
+
 export function lockFile(
   { s3 }: S3Connection,
   { Bucket, Key: stateKey }: S3Object,
   create: (key: string, info: string) => Promise<object>,
+  reading: RequestOptions,
 ): Lock {
   const file = { Bucket, Key: `${stateKey}.tflock` };
   const read = async (): Promise<{ holder?: string; tag?: string }> => {
-    const found = await unless(s3.getObject(file, UNINTERRUPTIBLE), 'NoSuchKey');
+    const found = await unless(s3.getObject(file, reading), 'NoSuchKey');
     return { holder: await found?.Body?.transformToString(), tag: found?.ETag };
   };
   return {
@@ -38,7 +41,7 @@ export function lockFile(
   };
 }
 
-export function lockItem(aws: S3Connection, TableName: string, path: string): Lock {
+export function lockItem(aws: S3Connection, TableName: string, path: string, reading: RequestOptions): Lock {
   const Key = { LockID: { S: path } };
   return {
     shown: `the item ${path} in the DynamoDB table ${TableName}`,
@@ -54,7 +57,7 @@ export function lockItem(aws: S3Connection, TableName: string, path: string): Lo
     },
     async holder() {
       const client = await aws.dynamoDb();
-      return (await client.getItem({ TableName, Key, ConsistentRead: true }, UNINTERRUPTIBLE)).Item?.Info?.S;
+      return (await client.getItem({ TableName, Key, ConsistentRead: true }, reading)).Item?.Info?.S;
     },
     async release(info) {
       const ours = {

@@ -7,7 +7,7 @@ import { bootstrapFix, keepsNoVersions } from '../common/buckets.ts';
 import { freeIfAbandoned, heldAmong, holding, type Lock } from '../common/locks.ts';
 import { isOn, textIn, without } from '../common/settings.ts';
 import type { S3Connection } from './connection.ts';
-import { lockFile, lockItem } from './locks.ts';
+import { lockFile, lockItem, type RequestOptions } from './locks.ts';
 import { ACCESS_FIX, type S3Object } from './settings.ts';
 
 const md5 = (text: string): string => process.getBuiltinModule('node:crypto').hash('md5', text);
@@ -19,7 +19,7 @@ export class S3Store implements StateStore {
   readonly #path: string;
   #tagRead: string | undefined;
   /** Uninterruptible under the lock, where a stop must not leave a lock, or half a move. */
-  #requestOptions: Partial<typeof UNINTERRUPTIBLE> = {};
+  #requestOptions: RequestOptions = {};
 
   constructor(
     private readonly aws: S3Connection,
@@ -115,8 +115,9 @@ export class S3Store implements StateStore {
   #locks(): Lock[] {
     const locks: Lock[] = [];
     const put = (Key: string, info: string): Promise<object> => this.#put(Key, info, { IfNoneMatch: '*' });
-    if (isOn(this.settings, 'use_lockfile')) locks.push(lockFile(this.aws, this.object, put));
-    if (this.#table) locks.push(lockItem(this.aws, this.#table, this.#path));
+    if (isOn(this.settings, 'use_lockfile'))
+      locks.push(lockFile(this.aws, this.object, put, this.#requestOptions));
+    if (this.#table) locks.push(lockItem(this.aws, this.#table, this.#path, this.#requestOptions));
     return locks;
   }
 

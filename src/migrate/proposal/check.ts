@@ -14,6 +14,7 @@ import { givenVariables, varFolderAt } from '../../module/tfvars.ts';
 import { readBytes, realPath } from '../../support/fs/files.ts';
 import { relativePath, rerooted } from '../../support/fs/paths.ts';
 import { inScratchFolder } from '../../support/fs/scratch-folder.ts';
+import { admitSignals } from '../../support/stoppable.ts';
 import { generatedFilesOf } from '../../workdir/generate.ts';
 import { callDefault } from '../model/called-modules.ts';
 import type { Fold } from '../share/set.ts';
@@ -51,6 +52,7 @@ export function checkProposal(context: Context, proposal: Proposal): Promise<voi
 
     for (const fold of folds) {
       for (const copy of fold.set.copies) {
+        await admitSignals(true);
         const { dir, unitDir, tfvars, state } = copy;
         const kept = tfvars.filter((file) => file.kept).map(({ name }) => name);
         const carried = [

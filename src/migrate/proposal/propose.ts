@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { refuse } from '../../hcl/functions/result.ts';
 import { realPath } from '../../support/fs/files.ts';
+import { admitSignals } from '../../support/stoppable.ts';
 import { type Fold, foldAndName, foldSet } from '../share/set.ts';
 import { type Placed, placeFiles } from '../layout/files.ts';
 import { keepGitRules } from '../layout/git-rules.ts';
@@ -57,6 +58,7 @@ export async function propose(context: Context, found: Survey, probes?: Probes):
   const { root } = context;
   const remarks = new Set(found.remarks);
   const remark: Remark = (message) => void remarks.add(message);
+  await admitSignals(true);
   const prepared = await prepareForRuns(context, found.sets, remark);
   const originals = prepared.flatMap(({ copies }) => copies);
   const matched = prepared.map((set) => matchNames(set, found.isPrivate, remark));
@@ -93,6 +95,7 @@ export async function propose(context: Context, found: Survey, probes?: Probes):
   refuseSharedState(originals.map((copy) => [originOf(copy), identityOf(copy.state), copy.dir]));
   refuseSharedState(copies.map(({ unitDir, newState, dir }) => [unitDir, identityOf(newState), dir]));
 
+  await admitSignals(true);
   const { folds, placed } = foldAll(context, sets, moving, found.isPrivate);
   for (const set of sets.filter(isSharedRoot)) {
     remarkOnSharedRoot(root, set, remark);

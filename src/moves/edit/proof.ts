@@ -7,6 +7,7 @@ import { ifValid, orElse, type Problem } from '../../support/diagnostic.ts';
 import { isFile } from '../../support/fs/files.ts';
 import { relativePath } from '../../support/fs/paths.ts';
 import { positionOf, type SourceRange } from '../../support/source.ts';
+import { admitSignals } from '../../support/stoppable.ts';
 import { locationOf } from '../../workdir/location.ts';
 import { stateAddressOf } from '../../workdir/states/address.ts';
 import { backendSettingsOf, formerUnit } from '../former.ts';
@@ -29,6 +30,7 @@ export interface Facts extends Surveyed {
 export async function factsOf(scope: Scope, moves: readonly RecordedMove[]): Promise<Map<string, Facts>> {
   const facts = new Map<string, Facts>();
   for (const [dir, unit] of await surveyUnits(scope)) {
+    await admitSignals(true);
     const { config } = unit;
     const views = [config, ...formerPlaces(moves, dir).map((place) => formerUnit(config, place))];
     const backends = await Promise.all(views.map((view) => backendOf(scope, view, config)));

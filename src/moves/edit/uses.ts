@@ -12,6 +12,7 @@ import { isFile, realPath, statOf } from '../../support/fs/files.ts';
 import { ancestorsOf, forwardSlashes, isWithin } from '../../support/fs/paths.ts';
 import { remember } from '../../support/memo.ts';
 import { textOf } from '../../support/source.ts';
+import { admitSignals } from '../../support/stoppable.ts';
 import { settle } from '../../support/suspend.ts';
 import { stackHomeOf } from '../../workdir/stacks/generate.ts';
 import { type Mention, mentionsIn } from './mentions.ts';
@@ -43,6 +44,7 @@ export async function usesIn(scope: Scope, configs: readonly UnitConfig[], from:
   const mentions = new Map<Body, Mention[]>();
   const uses: Use[] = [];
   const add = async (reader: Reader, body: Body | undefined): Promise<void> => {
+    await admitSignals(true);
     if (!body || !isHandWritten(reader.path, body)) return;
     for (const mention of remember(mentions, body, () => mentionsIn(body))) {
       const whole = await useOf(reader, mention, from);

@@ -99,7 +99,6 @@ export class Session {
     this.keyedDigest = keyedDigester(loader.options.env);
     const { cwd, locations, providers, workdirs } = options;
     const fetcher = new SourceFetcher(this.processes);
-    this.processes.stopped.addEventListener('abort', () => void fetcher.dispose());
     this.#workdirs = { locations, fetcher, locks: this.locks, sourceUpdate: workdirs.sourceUpdate };
     const downloads = new Map<string, Downloads>();
     this.#providers = {

@@ -3,7 +3,10 @@ import { mkdir, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { Diagnostic } from '../diagnostic.ts';
+import { errorCode } from '../fs/files.ts';
+import { Interrupted } from '../process/processes.ts';
 import { redactUrl } from '../secrets/secrets.ts';
+import { fixForCode } from '../system-errors.ts';
 import { causeOf, isTransient, isUntrusted, StatusError, trustFix } from './faults.ts';
 import { type RequestOptions, send } from './send.ts';
 
@@ -52,13 +55,14 @@ async function get<T>(
     otherFix = 'The transfer did not finish. Try again.';
     return read(response);
   }).catch((error: unknown) => {
+    if (options.signal?.reason instanceof Interrupted) throw options.signal.reason;
     throw cannotDownload(url, causeOf(error), fixFor(error) ?? otherFix);
   });
 }
 
 function fixFor(error: unknown): string | undefined {
   if (isUntrusted(error)) return trustFix();
-  if (!(error instanceof StatusError)) return undefined;
+  if (!(error instanceof StatusError)) return fixForCode(errorCode(error));
   if (error.status === 401 || error.status === 403) return 'Check your credentials for this server.';
   return isTransient(error) ? 'Try again later.' : 'Check the address.';
 }

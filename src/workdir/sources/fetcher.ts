@@ -35,9 +35,12 @@ export class SourceFetcher {
   readonly #commits = new Map<string, Promise<string>>();
   readonly #versions = new Map<string, Promise<string>>();
   readonly #abort = new AbortController();
+  readonly #cancelled: AbortSignal;
   #scratch: Promise<ScratchFolder> | undefined;
 
-  constructor(private readonly processes: Processes) {}
+  constructor(private readonly processes: Processes) {
+    this.#cancelled = AbortSignal.any([this.#abort.signal, processes.stopped]);
+  }
 
   /** The folder that holds the source's root. It is shared, so callers must not write to it. */
   fetch(address: SourceAddress, options: FetchOptions): Promise<string> {
@@ -48,7 +51,7 @@ export class SourceFetcher {
   async versionOf(address: SourceAddress & RegistrySource, options: FetchOptions): Promise<string> {
     if (address.version) return address.version;
     const key = sourceKey(address, options);
-    const attempt = (): Promise<string> => chooseVersion(address, options, this.#abort.signal);
+    const attempt = (): Promise<string> => chooseVersion(address, options, this.#cancelled);
     // A unit with other credentials may succeed where the first one failed.
     const version = this.#versions.get(key)?.catch(attempt) ?? attempt();
     this.#versions.set(key, version);
@@ -106,7 +109,7 @@ export class SourceFetcher {
       return address.root;
     }
     const { env, log } = options;
-    const { signal } = this.#abort;
+    const signal = this.#cancelled;
     const announce = (source: SourceAddress): void =>
       log?.(redirects === 0 ? 'info' : 'debug', `Fetching ${describeSource(source)}`);
     if (address.kind === 'registry') {

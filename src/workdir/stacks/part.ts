@@ -9,6 +9,7 @@ import { asFailure, Diagnostic } from '../../support/diagnostic.ts';
 import { realPath } from '../../support/fs/files.ts';
 import { isWithin, relativePath } from '../../support/fs/paths.ts';
 import { positionOf } from '../../support/source.ts';
+import { admitSignals } from '../../support/stoppable.ts';
 import { describeSource, requireSubdir } from '../sources/folder.ts';
 import { staleFilesOf } from './added-files.ts';
 import { redirectCatalogSources, type StackFetcher } from './catalog.ts';
@@ -58,6 +59,8 @@ export async function generatePart(
       );
     }
   } else {
+    // A stop leaves no part half written.
+    await admitSignals(true);
     options.log('debug', `Generating ${kind} ${block.name} in ${relativePath(search.root, dir)}`);
     for (const file of stale) rmSync(file);
     writeContents(dir, contents, owner, sourceMarkOf(part));

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { unlessCode } from '../../support/fs/files.ts';
 import { RecordFormat } from '../../support/fs/record.ts';
+import { admitSignals } from '../../support/stoppable.ts';
 import { FOLDER_STAMP, stampOf, type Tree, type TreeEntry } from './tree.ts';
 
 /** By path in a working folder, with forward slashes. */
@@ -42,12 +43,12 @@ export function isCurrent(
 }
 
 /** Brings `wanted` up to date, and removes what we copied earlier unless it is there or in `kept`. Touches nothing else. */
-export function applyChanges(
+export async function applyChanges(
   destination: Destination,
   wanted: Tree,
   kept: Stamps,
   { source, remote }: Omit<Manifest, 'copies'>,
-): void {
+): Promise<void> {
   const { folder, manifest } = destination;
   const changes = new Map(
     [...wanted].filter(([relative, { stamp }]) => !isCurrent(destination, relative, stamp)),
@@ -66,6 +67,7 @@ export function applyChanges(
     copies.delete(relative);
   }
   for (const [relative, entry] of changes) {
+    await admitSignals(true);
     copies.set(relative, [entry.stamp, write(path.join(folder, relative), entry)]);
   }
   writeManifest(folder, { source, remote, copies });

@@ -39,7 +39,7 @@ export async function syncWorkdir(options: SyncOptions): Promise<Synced> {
   try {
     const { root, workdir } = locateWorkdir(options);
     let source = asKnown(root, options);
-    if (!update && !lacksVersion(source) && syncWithoutSource(root, { ...options, source }))
+    if (!update && !lacksVersion(source) && (await syncWithoutSource(root, { ...options, source })))
       return { workdir, sourceChanged: false };
     // A hook may be what makes the source, or may change it.
     await beforeDownload?.();
@@ -66,7 +66,7 @@ export function isCopied(name: string, { source }: Location): boolean {
 }
 
 /** False, with nothing done, when the source has changed or the folder needs any file from it. */
-function syncWithoutSource(folder: string, options: SyncOptions): boolean {
+async function syncWithoutSource(folder: string, options: SyncOptions): Promise<boolean> {
   const { source } = options;
   if (source.kind === 'local' && !isDirectory(path.join(source.root, source.subdir))) return false;
   const destination = openDestination(folder, options);
@@ -79,7 +79,7 @@ function syncWithoutSource(folder: string, options: SyncOptions): boolean {
   // Restoring a file counts, so that a hook which patches the copy runs again.
   for (const [relative, stamp] of stamps)
     if (!unit.has(relative) && !isCurrent(destination, relative, stamp)) return false;
-  applyChanges(destination, unit, stamps, manifest);
+  await applyChanges(destination, unit, stamps, manifest);
   return true;
 }
 
@@ -100,7 +100,7 @@ async function syncWithSource(folder: string, options: SyncOptions): Promise<voi
     remote: new Map(source.kind === 'local' ? [] : stamps),
   };
   const wanted = new Map([...tree, ...listUnit(stamps, options)]);
-  applyChanges(openDestination(folder, options), wanted, stamps, origin);
+  await applyChanges(openDestination(folder, options), wanted, stamps, origin);
 }
 
 const stampsOf = (tree: Tree): Stamps =>

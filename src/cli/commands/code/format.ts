@@ -4,7 +4,7 @@ import { filesToFormat, formatFile } from '../../../app/validate/format.ts';
 import { formatHcl } from '../../../hcl/syntax/format.ts';
 import { formattingDiff } from '../../../report/formatting-diff.ts';
 import { Diagnostic } from '../../../support/diagnostic.ts';
-import { unlessStopped } from '../../../support/stoppable.ts';
+import { admitSignals, unlessStopped } from '../../../support/stoppable.ts';
 import { flag } from '../../flags/flag.ts';
 import { IDLE_QUEUE_FLAGS } from '../../flags/tables.ts';
 import { defineCommand, print } from '../../terminal/command.ts';
@@ -53,6 +53,7 @@ export const hclFmt = defineCommand({
     });
     let exitCode = 0;
     for (const file of files) {
+      await admitSignals(true);
       const showDiff = (before: string, after: string): void => {
         if (options.diff) print(formattingDiff(file, before, after));
       };
