@@ -1,9 +1,8 @@
 import { mkdir } from 'node:fs/promises';
 import path from 'node:path';
 import { Diagnostic, messageOf } from '../support/diagnostic.ts';
-import { errorCode } from '../support/fs/files.ts';
 import { writeWhole } from '../support/fs/record.ts';
-import { fixForCode } from '../support/system-errors.ts';
+import { systemProblem } from '../support/system-errors.ts';
 
 /** Writes a file that the user has asked for. */
 export async function save(file: string, text: string): Promise<void> {
@@ -11,10 +10,11 @@ export async function save(file: string, text: string): Promise<void> {
     await mkdir(path.dirname(file), { recursive: true });
     writeWhole(file, text);
   } catch (error) {
+    const cause = systemProblem(error);
     throw new Diagnostic({
       summary: `Cannot write ${file}`,
-      detail: messageOf(error),
-      fix: fixForCode(errorCode(error)) ?? 'Name a regular file in a folder that you can write to.',
+      detail: cause?.summary ?? messageOf(error),
+      fix: cause?.fix ?? 'Name a regular file in a folder that you can write to.',
     });
   }
 }

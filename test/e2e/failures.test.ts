@@ -1,6 +1,9 @@
 import { readdirSync } from 'node:fs';
+import { createServer as createHttpServer } from 'node:http';
 import { createServer } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { Processes } from '../../src/support/process/processes.ts';
+import { canMount } from '../faults/small-disk.ts';
 import { cliPath, describeWith, sandbox } from '../support/index.ts';
 import { logOf, start, units, until } from './units.ts';
 
@@ -12,6 +15,7 @@ const onLinux = test.runIf(process.platform === 'linux');
 const errorsIn = ({ stderr }) => stderr.match(/^Error: .*/gm) ?? [];
 const STACK = /^\s+at .*:\d+:\d+\)?$/m;
 const APPLY = 'run-all apply --non-interactive';
+const HOMELESS = `require('os').homedir = () => { throw Object.assign(new Error('no home'), { code: 'ERR_SYSTEM_ERROR' }) }`;
 
 /** The environment of a Terrafold that first runs this code. */
 function preloading(box, code) {
@@ -41,6 +45,19 @@ describeWith(['tofu'], 'standard output that cannot be written', () => {
     expect(JSON.parse(box.read('a/terraform.tfstate')).outputs.id.value).toBe('a()');
   });
 
+  onLinux('ends the language server plainly', async () => {
+    const box = sandbox();
+    const request = '{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"capabilities":{}}}';
+    box.write('request', `Content-Length: ${request.length}\r\n\r\n${request}`);
+    // Opened for writing too, the pipe never ends.
+    const result = await inShell(
+      box,
+      'mkfifo in; exec 3<> in; cat request > in; "$@" <&3 > /dev/full',
+      'lsp',
+    );
+    expect([result.exitCode, errorsIn(result)]).toEqual([1, [expect.stringMatching(/output.*ENOSPC/)]]);
+  });
+
   test('is a failure when only a part fits, and none when the reader leaves', async () => {
     const box = sandbox({ 'terragrunt.hcl': 'inputs = { a = format("%300000s", "") }' });
     const cut = await inShell(box, 'ulimit -f 1; "$@" > out', 'render --json');
@@ -52,12 +69,48 @@ describeWith(['tofu'], 'standard output that cannot be written', () => {
 describeWith(['tofu'], 'a machine that lacks something', () => {
   test('applies with no home folder, or one that cannot be written', async () => {
     const box = sandbox({ ...units({ a: [] }), file: '' });
-    const homeless = `require('os').homedir = () => { throw Object.assign(new Error('no home'), { code: 'ERR_SYSTEM_ERROR' }) }`;
-    for (const env of [{ ...preloading(box, homeless), HOME: undefined }, { HOME: box.path('file') }]) {
+    for (const env of [{ ...preloading(box, HOMELESS), HOME: undefined }, { HOME: box.path('file') }]) {
       const { exitCode, stderr } = await box.run(APPLY.split(' '), { env });
       expect(exitCode, stderr).toBe(0);
     }
     expect(logOf(box)).toEqual(['apply a']);
+  });
+
+  test('calls AWS with no home folder', async () => {
+    const sts = createHttpServer((_request, response) =>
+      response.end('<R><GetCallerIdentityResult><Account>42</Account></GetCallerIdentityResult></R>'),
+    );
+    await new Promise<void>((resolve) => sts.listen(0, '127.0.0.1', resolve));
+    onTestFinished(() => void sts.close());
+    const box = sandbox({ 'terragrunt.hcl': 'inputs = { id = get_aws_account_id() }' });
+    const env = {
+      ...preloading(box, HOMELESS),
+      HOME: undefined,
+      AWS_ENDPOINT_URL: `http://127.0.0.1:${(sts.address() as { port: number }).port}`,
+      AWS_ACCESS_KEY_ID: 'a',
+      AWS_SECRET_ACCESS_KEY: 'b',
+    };
+    const { stdout, stderr } = await box.run(['render', '--json'], { env });
+    expect(stdout, stderr).toContain('"42"');
+  });
+
+  test.runIf(canMount)('names a disk that is read-only or full, and blames nothing else', async () => {
+    const box = sandbox({ 'disk/': '', 'seed/u/terragrunt.hcl': '', 'seed/u/main.tf': '' });
+    const script = `mount -t tmpfs -o size=1m none disk && cp -r seed/u disk && cd disk && git init -q && git add -A &&
+      git -c user.name=t -c user.email=t@example.test commit -qm first && touch -t 200001010000 u/* || exit
+      cat /dev/zero > filler; "$@" rm u; "$@" find --filter '[HEAD...HEAD]'; echo $?
+      mount -o remount,bind,ro . && "$@" scaffold u --output-folder new/unit`;
+    const cli = [process.execPath, await cliPath()];
+    const { stdout, stderr } = await box.exec('unshare', ['-Urm', 'sh', '-c', script, '-', ...cli]);
+    expect(stderr).toMatch(/Git cannot show that u is committed[^]*space[^]*EROFS[^]*is read-only/);
+    expect(stdout).toBe('0\n');
+  });
+
+  test('does not blame a program for a folder that has gone', async () => {
+    const command = { program: process.execPath, args: [], cwd: sandbox().path('gone'), env: {} };
+    await expect(new Processes().capture(command)).rejects.toMatchObject({
+      problem: { detail: `chdir ${command.cwd}: no such file or directory` },
+    });
   });
 
   test('names a missing TMPDIR', async () => {
@@ -166,9 +219,62 @@ describe('a signal during an evaluation', () => {
   });
 });
 
+describe('a signal during work on many files', () => {
+  const unit = (name) => `unit "${name}" {\nsource = "../module"\npath = "${name}"\n}\n`;
+  const files = {
+    'module/a.tf': '',
+    'module/terragrunt.hcl': '',
+    'module/z.tf': '',
+    'u/terragrunt.hcl': 'terraform { source = "../module" }',
+    'stack/terragrunt.stack.hcl': unit('a') + unit('z'),
+    'ugly/a.hcl': 'a=1',
+    'ugly/z.hcl': 'z=1',
+  };
+
+  // The signal comes in the middle of synchronous work, when a path with `during` is first touched.
+  test.each([
+    ['hcl fmt --working-dir ugly', 'renameSync', 'a.hcl', (box) => box.read('ugly/z.hcl') !== 'z=1'],
+    ['exec --working-dir u -- true', 'copyFileSync', 'a.tf', (box) => namesBelow(box, 'u').includes('z.tf')],
+    [
+      'stack generate --working-dir stack',
+      'renameSync',
+      'a.tf',
+      (box) => namesBelow(box, 'stack').includes('z'),
+    ],
+    ['scaffold module --output-folder new', 'readFileSync', 'a.tf', (box) => box.exists('new')],
+    ['mv u v', 'readFileSync', 'a.tf', (box) => box.exists('v')],
+  ])('ends %s', async (words, call, during, wentOn) => {
+    const box = sandbox(files);
+    const env = preloading(
+      box,
+      `const fs = require('fs'), real = fs.${call};
+      fs.${call} = (file, ...rest) => {
+        if (String(file).includes('/${during}')) process.kill(process.pid, 'SIGINT');
+        return real(file, ...rest);
+      }`,
+    );
+    const result = await box.run(words.split(' '), { env });
+    expect([result.exitCode, errorsIn(result), wentOn(box), locksIn(box)]).toEqual([130, [], false, []]);
+  });
+});
+
+const namesBelow = (box, folder) =>
+  readdirSync(box.path(folder), { recursive: true, withFileTypes: true }).map(({ name }) => name);
+
 describe('a signal during a wait', () => {
   test.each([
     ['a download', 'terraform { source = "URL/m.zip" }', 'exec -- true'],
+    ['the download of scaffold', '', 'scaffold URL/m.zip --output-folder new'],
+    ['the download of an engine', '', 'engine install --mirror URL'],
+    [
+      'a look at a lock',
+      `remote_state {
+        backend  = "s3"
+        generate = { path = "backend.tf", if_exists = "overwrite" }
+        config   = { bucket = "b", key = "k", region = "us-east-1", use_lockfile = true }
+      }`,
+      'backend locks',
+    ],
     ['a call to AWS', 'inputs = { id = get_aws_account_id() }', 'render --json'],
     ['a credential_process', 'inputs = { id = get_aws_account_id() }', 'render --json'],
   ])('ends %s', async (wait, config, words) => {
@@ -186,7 +292,11 @@ describe('a signal during a wait', () => {
       wait === 'a credential_process'
         ? `credential_process = "${process.execPath}" -e "net.connect(${port}, '127.0.0.1')"`
         : 'aws_access_key_id = a\naws_secret_access_key = b';
-    const box = sandbox({ 'terragrunt.hcl': config.replace('URL', url), aws: `[profile p]\n${keys}\n` });
+    const box = sandbox({
+      'main.tf': '',
+      'terragrunt.hcl': config.replace('URL', url),
+      aws: `[profile p]\n${keys}\n`,
+    });
     const env = {
       AWS_CONFIG_FILE: box.path('aws'),
       AWS_PROFILE: 'p',
@@ -194,7 +304,7 @@ describe('a signal during a wait', () => {
       AWS_ENDPOINT_URL: url,
       AWS_EC2_METADATA_DISABLED: 'true',
     };
-    const { child } = await start(box, words.split(' '), { env });
+    const { child } = await start(box, words.replace('URL', url).split(' '), { env });
     await until(() => isAsked);
     child.kill('SIGTERM');
     const result = await child;

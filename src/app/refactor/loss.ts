@@ -8,7 +8,7 @@ import type { Scope } from '../../moves/edit/survey.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
 import { readBytes } from '../../support/fs/files.ts';
 import { isWithin, relativePath } from '../../support/fs/paths.ts';
-import { gitAnswer } from '../../support/process/git.ts';
+import { git } from '../../support/process/git.ts';
 import { suggestedStateCommand } from '../../support/shell/suggested-command.ts';
 import { isStateFile, mustKeep } from '../../workdir/stacks/clean.ts';
 
@@ -33,18 +33,25 @@ export async function refuseLoss(
   dir: string,
   staying: readonly string[],
 ): Promise<void> {
-  const list = async (...args: string[]): Promise<string[] | undefined> =>
-    (await gitAnswer(options, dir, ...args, '--', '.'))
-      ?.split('\0')
-      .filter(Boolean)
-      .map((file) => path.join(dir, file));
-  const committed = await list('ls-tree', '-r', '--name-only', '-z', 'HEAD');
-  const changed = await list('diff', '--name-only', '--relative', '--no-renames', '-z', 'HEAD');
-  if (!committed || !changed)
-    throw new Diagnostic({
-      summary: `Git has no commit with ${relativePath(cwd, dir)}, so deleting it would lose its files`,
-      fix: 'Commit it first. Its resources are destroyed with the code that git keeps.',
-    });
+  const list = async (fix: string, ...args: string[]): Promise<string[]> => {
+    const { exitCode, stdout, stderr } = await git(
+      options,
+      dir,
+      ...args,
+      '--name-only',
+      '-z',
+      'HEAD',
+      '--',
+      '.',
+    );
+    const names = stdout.split('\0').filter(Boolean);
+    if (exitCode === 0) return names.map((file) => path.join(dir, file));
+    const summary = `Git cannot show that ${relativePath(cwd, dir)} is committed, so deleting it could lose its files`;
+    throw new Diagnostic({ summary, detail: stderr.trim(), fix });
+  };
+  const commitFirst = 'Commit it first. Its resources are destroyed with the code that git keeps.';
+  const committed = await list(commitFirst, 'ls-tree', '-r');
+  const changed = await list('Mend that, and run the command again.', 'diff', '--relative', '--no-renames');
   const isMadeByRun = (file: string): boolean =>
     lstatSync(file).isFile() &&
     (path.basename(file) === '.terraform.lock.hcl' ||

@@ -34,6 +34,8 @@ export interface Profiles {
 
 /** The shared files, and the profile in them that counts. */
 export async function profilesOf(access: AwsAccess): Promise<Profiles> {
+  // The SDK fails without a home folder, even when it needs no file. Engines read this variable only on Windows.
+  if (!homeFolder(process.env)) process.env.USERPROFILE ||= '/nonexistent';
   const { parseKnownFiles } = await import('@smithy/core/config');
   const { env, profile } = access;
   const named = profile ?? (env.AWS_PROFILE || env.AWS_DEFAULT_PROFILE || undefined);

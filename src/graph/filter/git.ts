@@ -23,12 +23,10 @@ export async function changedFiles(
     });
   };
   const root = (await ask('rev-parse', '--show-toplevel')).replace(/\r?\n$/, '');
-  const differing = async (...refs: string[]): Promise<string[]> =>
-    (await ask('-C', root, 'diff', '--name-only', '--no-renames', '-z', ...refs, '--'))
-      .split('\0')
-      .filter(Boolean);
-  const files = await differing(from, to);
-  if ((await differing(to)).length > 0)
+  const diff = ['-C', root, 'diff', '--name-only', '--no-renames', '-z'];
+  const files = (await ask(...diff, from, to, '--')).split('\0').filter(Boolean);
+  // On a full disk git answers this, and then fails to refresh its index.
+  if ((await git(host, cwd, ...diff, to, '--')).stdout)
     host.log(
       'warn',
       `The files on disk differ from ${to}. The commits choose the units, and the files on disk are used.`,

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { Diagnostic } from '../diagnostic.ts';
 import type { Environment } from '../environment.ts';
 import { ignoreFsErrors } from '../fs/files.ts';
@@ -158,15 +159,18 @@ function causeOf(program: string, code: string | undefined): string | undefined 
 }
 
 function cannotStart(
-  { program }: Command,
+  { program, cwd }: Command,
   code: string | undefined,
   message: string | undefined,
 ): Diagnostic {
   const fix = /^[\w.-]+ /.test(program)
     ? 'No shell splits it, so give each argument as a string of its own.'
     : 'Check that it is installed and on PATH.';
+  const summary = `Cannot run "${program}"`;
+  // The system blames the program for a folder that is missing.
+  if (!existsSync(cwd)) return new Diagnostic({ summary, detail: `chdir ${cwd}: no such file or directory` });
   return new Diagnostic({
-    summary: `Cannot run "${program}"`,
+    summary,
     detail: causeOf(program, code) ?? message,
     fix: code === 'EACCES' ? 'Make the file executable.' : fix,
   });

@@ -22,6 +22,8 @@ export const lsp = defineCommand({
       import('vscode-languageserver/node'),
       import('../../../lsp/server.ts'),
     ]);
+    // Nobody can hear an answer any more.
+    process.stdout.on('error', () => process.exit(1));
     serve(createConnection(process.stdin, process.stdout), process.env, projectRequest(options));
     // The connection ends the process, with the exit code that the protocol asks for.
     return new Promise<number>(() => undefined);
