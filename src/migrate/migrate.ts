@@ -5,7 +5,7 @@ import { printable } from '../report/text.ts';
 import { Diagnostic } from '../support/diagnostic.ts';
 import type { Holder } from '../support/lock/claims.ts';
 import { withLock } from '../support/lock/lock.ts';
-import { suggestedCommand } from '../support/shell/suggested-command.ts';
+import { suggestedStateCommand } from '../support/shell/suggested-command.ts';
 import { Backup, BACKUP_FOLDER } from './apply/backup.ts';
 import { planOriginals } from './apply/verify.ts';
 import { write } from './apply/write.ts';
@@ -33,7 +33,7 @@ const unproven = (root: string): string => `No plan was run. It remains unproven
   - each backend setting is the one that you really give to init,
   - no value depends on the folder that the engine runs in, or on a TF_VAR_ variable,
   - called modules find the files that they read.
-Run "${suggestedCommand(['run-all', 'plan'], root)}" and expect no changes before anyone applies.
+Before anyone applies, run this and expect no changes: ${suggestedStateCommand(['run-all', 'plan'], root)}
 `;
 
 /** Keeps a second migration or an undo away while `action` runs, and while an engine that it started still does. */
@@ -69,7 +69,7 @@ async function migrateSets(
   if (hasBackup(root) && !Backup.open(root)?.journal.finished)
     refuse(
       'An earlier migration here did not finish',
-      `Run: ${suggestedCommand(['migrate', '--undo'], root)}`,
+      `Run: ${suggestedStateCommand(['migrate', '--undo'], root)}`,
     );
   const choices = choicesFor(root, request, mode === 'dry run');
   // A proposal was read as a whole, so one refusal stops all of it.

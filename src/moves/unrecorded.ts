@@ -9,7 +9,7 @@ import { declaredIn, rootBlockOf } from '../module/declared.ts';
 import type { Session } from '../run/unit/session.ts';
 import { asFailure, Diagnostic, orElse } from '../support/diagnostic.ts';
 import { relativePath } from '../support/fs/paths.ts';
-import { fromFolder, suggestedCommand, suggestedStateCommand } from '../support/shell/suggested-command.ts';
+import { fromFolder, suggestedStateCommand } from '../support/shell/suggested-command.ts';
 import { moduleFolderOf } from '../workdir/location.ts';
 import { storeAt, tryToPrepare, unitEnd } from './ends.ts';
 import { formerEnd } from './former.ts';
@@ -65,7 +65,7 @@ export async function refuseUnrecordedRename(
       if (!isLive(state)) continue;
       const blocks = blocksIn(state);
       const matches = blocks.filter((block) => code?.blocks.has(block) || code?.former.has(block)).length;
-      // Git also takes one unit removed and another added for a rename, if ttoday configs are alike.
+      // Git also takes one unit removed and another added for a rename, if their configs are alike.
       if (guess ? matches > blocks.length / 2 : matches > 0 || !prepared || !code || !state.content)
         found.push({ dir, matches, cause: `Its state is still at ${store?.shown}.` });
     } catch (error) {
@@ -84,7 +84,7 @@ export async function refuseUnrecordedRename(
     detail: `${best.cause} Without it, everything would be created again.${otherOrigins && ` It may also come from ${otherOrigins}.`}`,
     fix: [
       'Record the move, and commit that:',
-      `  ${suggestedCommand(['mv', ...places], cwd)}`,
+      `  ${suggestedStateCommand(['mv', ...places], cwd)}`,
       'Or move the state now:',
       `  ${suggestedStateCommand(['backend', 'migrate', ...places], cwd, location.sourceFlag)}`,
       `If this is a new unit, ${guess ? 'run git fetch --unshallow, since this clone is too shallow to tell. Or ' : ''}record the removal of the other in ${MOVES_FILE}. See docs/refactoring.md.`,

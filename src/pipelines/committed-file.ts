@@ -3,7 +3,8 @@ import { save } from '../report/save.ts';
 import { printable } from '../report/text.ts';
 import { Diagnostic } from '../support/diagnostic.ts';
 import { isFile, readSource } from '../support/fs/files.ts';
-import { commandLine, fileOf, FORMAT, MARK, type CiSetup, type System } from './pipeline.ts';
+import { suggestedCommand } from '../support/shell/suggested-command.ts';
+import { type CiSetup, fileOf, FORMAT, MARK, type System } from './pipeline.ts';
 
 function formatOf(firstLine = ''): number | undefined {
   return firstLine.startsWith(MARK) ? parseInt(firstLine.slice(MARK.length)) : undefined;
@@ -31,14 +32,17 @@ export function earlierFormatNotice(system: System, setup: CiSetup): string {
     system === 'atlantis'
       ? 'check each unit and run the engine that Atlantis names'
       : "check the units, cache providers and run your repository's engine";
-  return `${fileOf(system, setup.settings)} is in format version 1, which still works. For jobs that ${gain}, write it again: ${commandLine(setup, `${system} --write`)}`;
+  return `${fileOf(system, setup.settings)} is in format version 1, which still works. For jobs that ${gain}, write it again: ${writingCommand(system, setup.cwd)}`;
 }
+
+const writingCommand = (system: System, cwd: string): string =>
+  suggestedCommand(['ci', system, '--write'], cwd);
 
 /** Fails at the first line where the file differs from `text`. */
 export function checkFile(system: System, setup: CiSetup, text: string): void {
   const name = fileOf(system, setup.settings);
   const location = path.join(setup.root, name);
-  const fix = `At the top of the repository, run this and commit the result: ${commandLine(setup, `${system} --write`)}`;
+  const fix = `Run this and commit the result: ${writingCommand(system, setup.cwd)}`;
   if (!isFile(location)) throw new Diagnostic({ summary: `There is no ${name}`, fix });
   const file = { path: location, text: readSource(location).text.replaceAll('\r\n', '\n') };
   if (file.text === text) return;

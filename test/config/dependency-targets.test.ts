@@ -97,7 +97,7 @@ describe('a dependency on a stack', () => {
   test('never takes a unit that is not generated for one with no outputs', async () => {
     const bare = onStack('', 'try(dependency.net.outputs.db.id, "")', { outputs: PARTLY });
     bare.box.remove(DB);
-    expect(await bare.error()).toContain('Run terrafold stack generate in net');
+    expect(await bare.error()).toMatch(/terrafold stack generate --working-dir .*net/);
     expect(await edges(bare)).toEqual({
       to: [VPC, DNS],
       said: [expect.stringContaining('is not generated')],

@@ -151,7 +151,7 @@ test('commands that only look see the units of a stack that is not generated', a
     at('qa', 'db'),
   ]);
   expect(listed.stdout).toBe('live\n');
-  expect(listed.stderr).toContain('missing until you run terrafold stack generate: live');
+  expect(listed.stderr).toContain('missing: live. To generate them, run: terrafold stack generate');
   expect(
     rendered.stdout
       .trim()

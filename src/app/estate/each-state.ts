@@ -1,6 +1,7 @@
 import { isToolUnit } from '../../config/tool.ts';
 import { EngineCommand } from '../../engine/command/command.ts';
 import { extraArguments } from '../../engine/command/extra-arguments.ts';
+import { reportPathShortener } from '../../report/paths.ts';
 import type { Session, UnitParts } from '../../run/unit/session.ts';
 import { asFailure, Diagnostic } from '../../support/diagnostic.ts';
 import { relativePath } from '../../support/fs/paths.ts';
@@ -38,7 +39,7 @@ export async function askEachState<Row extends object>(
       await refuseNamedStateFile(parts);
       answers.push((await ask(parts, session)).map((row) => ({ unit, ...row })));
     } catch (error) {
-      unread.push({ unit, reason: asFailure(error).problem.summary });
+      unread.push({ unit, reason: reportPathShortener(frontEnd.cwd)(asFailure(error).problem.summary) });
       throw error;
     }
   };

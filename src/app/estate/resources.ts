@@ -14,7 +14,7 @@ import type { Session, UnitParts } from '../../run/unit/session.ts';
 import { withCleanup } from '../../support/cleanup.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
 import { isFile } from '../../support/fs/files.ts';
-import { suggestedCommand } from '../../support/shell/suggested-command.ts';
+import { suggestedStateCommand } from '../../support/shell/suggested-command.ts';
 import { adoptSelectedWorkspace } from '../../workdir/states/stranded.ts';
 import type { FrontEnd } from '../front-end.ts';
 import type { UnitsRequest } from '../request.ts';
@@ -80,7 +80,7 @@ function inWorkingFolder({ unit, state, setup, init, engine, hooks, events }: Un
   if (!isFile(unit.file.path)) {
     throw new Diagnostic({
       summary: 'Cannot read the state of a unit that is not generated',
-      fix: `Run: ${suggestedCommand(['stack', 'generate'])}`,
+      fix: `Run: ${suggestedStateCommand(['stack', 'generate'])}`,
     });
   }
   return setup.locked(async () => {

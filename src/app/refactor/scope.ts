@@ -8,6 +8,7 @@ import { Diagnostic } from '../../support/diagnostic.ts';
 import { isFile, readBytes } from '../../support/fs/files.ts';
 import { ancestorsOf, isWithin, relativePath } from '../../support/fs/paths.ts';
 import { repositoryRoot } from '../../support/fs/repository.ts';
+import { suggestedCommand } from '../../support/shell/suggested-command.ts';
 import { stackHomeOf } from '../../workdir/stacks/generate.ts';
 import type { FrontEnd } from '../front-end.ts';
 import { openProject } from '../project.ts';
@@ -60,12 +61,8 @@ export function noteStaleFiles({ log }: FrontEnd, { top, cwd, options }: Scope, 
       .toString()
       .replace(/^\uFEFF/, '');
     const name = relativePath(cwd, file);
-    const command = text.split(/\r?\n/, 3)[2]?.replace(/^#\s*/, '');
     if (text.startsWith(MARK))
-      log(
-        'warn',
-        `${name} is made from the units, so write it again. At the top of the repository, run: ${command}`,
-      );
+      log('warn', `${name} is made from the units, so write it again${commandIn(text, top)}`);
     else if (
       gone &&
       selects.test(path.basename(file)) &&
@@ -73,4 +70,12 @@ export function noteStaleFiles({ log }: FrontEnd, { top, cwd, options }: Scope, 
     )
       log('warn', `${name} may still name ${relativePath(cwd, gone)}`);
   }
+}
+
+/** A pipeline's third line has the command that wrote it, as typed at the top of the repository. */
+function commandIn(pipeline: string, top: string): string {
+  const line = pipeline.split(/\r?\n/, 3)[2] ?? '';
+  const [, system, folder = '.'] = /terrafold ci (\w+) --write(?: --working-dir (.+))?/.exec(line) ?? [];
+  const cwd = path.resolve(top, folder.replace(/\\(.)/g, '$1'));
+  return system ? `: ${suggestedCommand(['ci', system, '--write'], cwd)}` : '';
 }

@@ -7,6 +7,7 @@ import type { UnitProblem } from '../../report/problem.ts';
 import { Cache } from '../../support/cache.ts';
 import { ifValid } from '../../support/diagnostic.ts';
 import { ancestorsOf, relativePath } from '../../support/fs/paths.ts';
+import { suggestedStateCommand } from '../../support/shell/suggested-command.ts';
 import type { Project } from '../project.ts';
 import type { UnitsRequest } from '../request.ts';
 import type { StackSurvey, Templates } from './templates.ts';
@@ -77,7 +78,8 @@ export async function noteUngenerated(
   root = project.cwd,
 ): Promise<void> {
   const dirs = (await stacksBelow(project, root))?.ungenerated().filter((dir) => takes?.(dir) ?? true) ?? [];
-  note(project, 'warn', 'Units of these stacks are missing until you run terrafold stack generate', dirs);
+  const fix = `. To generate them, run: ${suggestedStateCommand(['stack', 'generate'], root)}`;
+  note(project, 'warn', 'Units of these stacks are missing', dirs, fix);
 }
 
 /** For a command that may start in a generated folder. Any other pays only for a look at the folders above. */
@@ -92,11 +94,12 @@ function note(
   level: 'info' | 'warn',
   text: string,
   dirs: readonly string[],
+  ending = '',
 ): void {
   if (dirs.length === 0) return;
   const names = dirs.map((dir) => relativePath(cwd, dir)).sort();
   const more = names.splice(MOST_NAMED);
-  const message = `${text}: ${names.join(', ')}${more.length > 0 ? ` and ${more.length} more, which --log-level debug names` : ''}`;
+  const message = `${text}: ${names.join(', ')}${more.length > 0 ? ` and ${more.length} more, which --log-level debug names` : ''}${ending}`;
   // A pipeline selects several times.
   loader.caches.get(NOTED, message, () => {
     log(level, message);

@@ -7,7 +7,7 @@ import { findFiles } from '../../graph/discovery.ts';
 import { ifValid } from '../../support/diagnostic.ts';
 import { isFile } from '../../support/fs/files.ts';
 import { ancestorsOf, isWithin } from '../../support/fs/paths.ts';
-import { fromShell, suggestedCommand } from '../../support/shell/suggested-command.ts';
+import { fromShell, suggestedStateCommand } from '../../support/shell/suggested-command.ts';
 import { filesAddedTo } from '../../workdir/stacks/added-files.ts';
 import { stackHomeOf } from '../../workdir/stacks/generate.ts';
 import { isStale } from '../../workdir/stacks/stale.ts';
@@ -48,6 +48,6 @@ export async function warnOfStaleFolder(project: Project): Promise<void> {
 export function warnOfStale({ log }: Project, maker: string, home: string): void {
   log(
     'warn',
-    `The generated files here differ from what ${maker}, and are used as they are. To renew them, run: ${suggestedCommand(['stack', 'generate'], home)}`,
+    `The generated files here differ from what ${maker}, and are used as they are. To renew them, run: ${suggestedStateCommand(['stack', 'generate'], home)}`,
   );
 }

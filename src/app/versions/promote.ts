@@ -3,7 +3,9 @@ import type { Promotion } from '../../report/values/promotion.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
 import { realPath } from '../../support/fs/files.ts';
 import { ancestorsOf, isWithin, relativePath } from '../../support/fs/paths.ts';
+import { suggestedStateCommand } from '../../support/shell/suggested-command.ts';
 import { positionOf, textOf } from '../../support/source.ts';
+import { admitSignals } from '../../support/stoppable.ts';
 import { settle } from '../../support/suspend.ts';
 import { AlreadyReported, type FrontEnd } from '../front-end.ts';
 import type { UnitsRequest } from '../request.ts';
@@ -73,6 +75,7 @@ export async function promoteVersions(
   const files = editedFiles(distinctEdits(promoted, cwd));
   const others =
     files.length > 0 ? await provePromotion(survey, request.project, target, promoted, files) : [];
+  await admitSignals(true);
   if (write) writeAll(files);
   return {
     from: source.name,
@@ -130,11 +133,12 @@ async function editOf({ parts }: Survey, pin: Pin, to: string): Promise<Edit | u
 }
 
 function notFound(pin: Pin, unit: string, to: string): Diagnostic {
+  const explain = suggestedStateCommand(['explain', 'terraform.source'], pin.dir);
   return new Diagnostic({
     summary: `Cannot find the line that gives ${unit} the version ${pin.version}`,
     detail:
       "It is computed, or comes from an environment variable or a stack's remote source. Nothing was written.",
-    fix: `Set ${to} by hand, or leave the unit out with --filter. terrafold explain terraform.source traces the value.`,
+    fix: `Set ${to} by hand, or leave the unit out with --filter.${pin.kind === 'module' ? ` To trace the value, run: ${explain}` : ''}`,
     range: pin.range,
   });
 }

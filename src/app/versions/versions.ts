@@ -5,6 +5,7 @@ import { type VersionTable, versionTable } from '../../report/values/versions.ts
 import { Diagnostic } from '../../support/diagnostic.ts';
 import { isDirectory } from '../../support/fs/files.ts';
 import { relativePath } from '../../support/fs/paths.ts';
+import { suggestedStateCommand } from '../../support/shell/suggested-command.ts';
 import type { FrontEnd } from '../front-end.ts';
 import type { UnitsRequest } from '../request.ts';
 import { warnIfNoUnits } from '../select/selection.ts';
@@ -19,13 +20,14 @@ export async function openEnvironments(
 ): Promise<{ survey: Survey; environments: EnvironmentUnits[]; chosen: ReadonlySet<string> }> {
   const { cwd, log } = frontEnd;
   const folders = names.map((name) => path.resolve(cwd, name)).filter(isDirectory);
-  const survey = await surveyVersions(frontEnd, request.project, commonFolder(cwd, folders));
+  const root = commonFolder(cwd, folders);
+  const survey = await surveyVersions(frontEnd, request.project, root);
   const environments = await environmentsOf(survey, names);
   const missing = survey.unfetched.map((dir) => relativePath(cwd, dir));
   if (missing.length > 0)
     log(
       'warn',
-      `The modules of these units are unknown until you run terrafold stack generate: ${abridge(missing, 5)}`,
+      `The modules of these units are unknown: ${abridge(missing, 5)}. To generate them, run: ${suggestedStateCommand(['stack', 'generate'], root)}`,
     );
   return { survey, environments, chosen: await chosenFolders(survey, request.selection) };
 }

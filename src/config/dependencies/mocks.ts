@@ -58,10 +58,7 @@ export function refusalToApply(uses: readonly MockUse[], command = 'apply'): Pro
     return {
       summary: `Refusing to ${command}: ${places.join(', ')} would be set without the outputs of dependency "${block.name}"`,
       detail: `The outputs of ${unit ?? ''} are not read, so a default or a made-up value would be written to state.`,
-      fix:
-        unread === 'skipped'
-          ? 'Leave out --no-dependency-outputs.'
-          : 'Run terrafold stack generate for its stack.',
+      fix: unread === 'skipped' ? 'Leave out --no-dependency-outputs.' : 'Generate its stack first.',
       range: first.range,
     };
   }

@@ -2,6 +2,7 @@ import { LazyEntries } from '../../hcl/values/lazy-entries.ts';
 import { isMapping, NULL, objectValue, unknownValue, type Value } from '../../hcl/values/value.ts';
 import { Diagnostic, type Problem } from '../../support/diagnostic.ts';
 import { memo, remember } from '../../support/memo.ts';
+import { suggestedStateCommand } from '../../support/shell/suggested-command.ts';
 import { didYouMean } from '../../support/text/suggest.ts';
 import type { UnitConfig } from '../load/unit.ts';
 import type { Section } from '../schema/section.ts';
@@ -122,7 +123,7 @@ export function notGenerated(stack: string, { address, range }: Member): Problem
   return {
     summary: `"${address.join('.')}" of the stack in ${stack} is not generated`,
     detail: 'Its outputs cannot be read, and it orders nothing.',
-    fix: `Run terrafold stack generate in ${stack}.`,
+    fix: `Run: ${suggestedStateCommand(['stack', 'generate'], stack)}`,
     range,
   };
 }

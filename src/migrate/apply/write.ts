@@ -4,7 +4,7 @@ import { refuse } from '../../hcl/functions/result.ts';
 import { messageOf } from '../../support/diagnostic.ts';
 import { relativePath } from '../../support/fs/paths.ts';
 import { Processes } from '../../support/process/processes.ts';
-import { suggestedCommand } from '../../support/shell/suggested-command.ts';
+import { suggestedStateCommand } from '../../support/shell/suggested-command.ts';
 import type { Context } from '../model/context.ts';
 import { type Changes, originOf } from '../model/env-copy.ts';
 import { partsOf, type Proposal, unitsOf } from '../proposal/propose.ts';
@@ -96,7 +96,7 @@ export async function rollBack(context: Context): Promise<void> {
     (failure: unknown) =>
       context.log(
         'error',
-        `Could not roll back (${messageOf(failure)}). Run: ${suggestedCommand(['migrate', '--undo'], context.root)}`,
+        `Could not roll back (${messageOf(failure)}). Run: ${suggestedStateCommand(['migrate', '--undo'], context.root)}`,
       ),
   );
 }

@@ -4,7 +4,7 @@ import { stringify } from 'yaml';
 import { printable } from '../../report/text.ts';
 import { fsFailure } from '../../support/fs/files.ts';
 import { relativePath } from '../../support/fs/paths.ts';
-import { suggestedCommand } from '../../support/shell/suggested-command.ts';
+import { suggestedStateCommand } from '../../support/shell/suggested-command.ts';
 import type { Request } from '../model/context.ts';
 import { type CopySet, type EnvCopy, isSharedRoot } from '../model/env-copy.ts';
 import { allEqual, groupedBy } from '../model/syntax.ts';
@@ -40,7 +40,7 @@ export function savedAdvice(
   file: string,
   { backendConfig, varFile, workspace = [] }: Request,
 ): string {
-  const command = suggestedCommand(['migrate', '--proposal', file], root);
+  const command = suggestedStateCommand(['migrate', '--proposal', file], root);
   const flags =
     backendConfig.length + varFile.length + workspace.length > 0
       ? 'Give it the same --backend-config, --var-file and --workspace, which are not saved.\n'

@@ -8,7 +8,6 @@ import { isDirectory, isFile, namesIn, realPath } from '../../support/fs/files.t
 import { repositoryRoot } from '../../support/fs/repository.ts';
 import {
   fromFolder,
-  suggestedCommand,
   suggestedStateCommand,
   suggestedUnitCommand,
 } from '../../support/shell/suggested-command.ts';
@@ -63,7 +62,7 @@ export function movedProblem(
   return {
     summary: `This unit has moved from ${original}, which changes the address of its state`,
     detail: `It was ${address.shown}, and is now ${now.shown}. Without that state, everything would be created again.`,
-    fix: `Record the move, so that the next apply moves the state:\n\n  ${suggestedCommand(['mv', ...places], from)}\n\nOr move the state now:\n\n  ${suggestedStateCommand(['backend', 'migrate', ...places], from, location.sourceFlag)}\n\nIf that has been done, or there is no state:\n\n  ${suggestedUnitCommand(['init', '-reconfigure'], location)}`,
+    fix: `Record the move, so that the next apply moves the state:\n\n  ${suggestedStateCommand(['mv', ...places], from)}\n\nOr move the state now:\n\n  ${suggestedStateCommand(['backend', 'migrate', ...places], from, location.sourceFlag)}\n\nIf that has been done, or there is no state:\n\n  ${suggestedUnitCommand(['init', '-reconfigure'], location)}`,
   };
 }
 

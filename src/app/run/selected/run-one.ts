@@ -25,7 +25,7 @@ export async function runOne(project: Project, request: RunRequest, note: Emit):
   if (request.history?.resume) log('warn', '--resume has no effect without run-all');
   const configPath = ownConfigPath(project);
   const unit = new UnitConfig(loader, configPath, project.context);
-  if (!setsSource(unit)) await refuseRootFile(project, configPath);
+  if (!setsSource(unit)) await refuseRootFile(project, configPath, command);
   await noteStaleFolder(project);
   await refuseCycles(project, await linkUnits([unit]));
 
@@ -66,13 +66,17 @@ async function askEngine(project: Project, { args }: EngineCommand): Promise<num
   return processes.run({ program, args, cwd, env }, checkedStdout(), 'inherit');
 }
 
-async function refuseRootFile({ loader, context }: Project, configPath: string): Promise<void> {
+async function refuseRootFile(
+  { loader, context }: Project,
+  configPath: string,
+  command: EngineCommand,
+): Promise<void> {
   const folder = path.dirname(configPath);
   if (moduleFilesIn(folder).length > 0) return;
   const units = await findUnits(loader, context, folder);
   if (units.length === 0 || units.some(({ dir }) => dir === folder)) return;
   throw new Diagnostic({
     summary: `The ${path.basename(configPath)} in this folder is a root file that units include, not a unit`,
-    fix: `To run every unit below it, use: ${suggestedStateCommand(['run-all', context.command], folder)}`,
+    fix: `To run every unit below it, use: ${suggestedStateCommand(['run-all', ...command.args], folder)}`,
   });
 }

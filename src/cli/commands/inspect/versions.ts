@@ -3,6 +3,7 @@ import { listVersions } from '../../../app/versions/versions.ts';
 import { abridge, count } from '../../../report/text.ts';
 import { renderPromotion } from '../../../report/values/promotion.ts';
 import { renderVersions } from '../../../report/values/versions.ts';
+import { suggestedStateCommand } from '../../../support/shell/suggested-command.ts';
 import { flag } from '../../flags/flag.ts';
 import { unitsRequest } from '../../flags/request.ts';
 import { CONFIG_FLAGS, SELECTION_FLAGS } from '../../flags/tables.ts';
@@ -44,9 +45,10 @@ export const promote = defineCommand({
     if (alsoAffected.length > 0)
       log('warn', `These use an edited value in another setting: ${abridge(alsoAffected, 5)}`);
     const files = count(new Set(changes.map(({ edit }) => edit.file)).size, 'file');
+    const check = suggestedStateCommand(['check']);
     if (changes.length === 0) log('info', `Nothing to promote from ${from} to ${to}`);
     else if (written)
-      log('info', `Edited ${files}. Run terrafold check to hold the inputs against the new versions.`);
-    else log('info', `Pass --write to edit ${files}, then run terrafold check.`);
+      log('info', `Edited ${files}. To hold the inputs against the new versions, run: ${check}`);
+    else log('info', `Pass --write to edit ${files}, then run: ${check}`);
   },
 });
