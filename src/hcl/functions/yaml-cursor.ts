@@ -10,9 +10,13 @@ export class YamlCursor {
   /** The spaces that start the line. */
   indent = 0;
   /** Where the line's spaces and tabs end. */
-  #contentStart = 0;
+  contentStart = 0;
+
+  /** Whether the text holds U+2028 or U+2029 anywhere. */
+  readonly hasSeparators: boolean;
 
   constructor(readonly text: string) {
+    this.hasSeparators = /[\u2028\u2029]/.test(text);
     this.#startLine(0);
   }
 
@@ -26,7 +30,7 @@ export class YamlCursor {
   }
 
   get isFirstOnLine(): boolean {
-    return this.position === this.#contentStart;
+    return this.position === this.contentStart;
   }
 
   get atLineEnd(): boolean {
@@ -39,7 +43,7 @@ export class YamlCursor {
 
   /** A sign such as `-` has its meaning only before a space or the end of a line. */
   atSign(sign: string): boolean {
-    if (!this.text.startsWith(sign, this.position)) return false;
+    if (!this.#startsWith(sign)) return false;
     const after = this.text.charAt(this.position + sign.length);
     return isSpace(after) || after === '\n' || after === '';
   }
@@ -49,7 +53,7 @@ export class YamlCursor {
   }
 
   skip(sign: string): boolean {
-    const isThere = this.text.startsWith(sign, this.position);
+    const isThere = this.#startsWith(sign);
     if (isThere) this.position += sign.length;
     return isThere;
   }
@@ -90,11 +94,16 @@ export class YamlCursor {
     throw new Diagnostic({ summary: `The text is not valid YAML at line ${line}`, detail });
   }
 
+  /** The first character settles most cases, and costs no call. */
+  #startsWith(sign: string): boolean {
+    return this.next === sign.charAt(0) && this.text.startsWith(sign, this.position);
+  }
+
   #startLine(start: number): void {
     this.position = this.lineStart = start;
     while (this.next === ' ') this.position++;
     this.indent = this.column;
     this.skipSpaces();
-    this.#contentStart = this.position;
+    this.contentStart = this.position;
   }
 }

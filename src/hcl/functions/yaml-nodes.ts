@@ -3,12 +3,19 @@ import { MAX_DATA_DEPTH } from '../values/json.ts';
 import { NULL, objectValue, tupleValue, type Value } from '../values/value.ts';
 import { pastLimit } from './result.ts';
 import type { YamlCursor } from './yaml-cursor.ts';
+import type { Scalar } from './yaml-resolve.ts';
 import { readBlock, readPlain, readQuoted } from './yaml-scalars.ts';
 import { NodeValues, type Content, type Properties } from './yaml-values.ts';
 
 const NAME = /[^\s,[\]{}:?]*/y;
 const TAG = /!<[^\s>]*>|[^\s,[\]{}]*/y;
 const EMPTY = { style: 'plain', text: '' } as const;
+const NO_PROPERTIES: Properties = {};
+
+/** An array that has grown by `push` keeps room for 16 more items, and a copy keeps none. */
+const tupleOf = (items: Value[]): Value => tupleValue(items.slice());
+
+type Introducer = '-' | '?' | ':' | 'key:' | '---';
 
 /** Reads collections. `parent` is the column of the block collection around a node, or -1. */
 export class NodeReader {
@@ -24,44 +31,41 @@ export class NodeReader {
   }
 
   /** `after` is what introduces the node. A block collection cannot start on the line of a `key:` or a `---`. */
-  block(parent: number, after: '-' | '?' | ':' | 'key:' | '---'): Value {
+  block(parent: number, after: Introducer): Value {
     const { at } = this;
-    let above: Properties = {};
+    const values = this.#values;
+    let above = NO_PROPERTIES;
     for (;;) {
       const start = at.position;
       at.skipBlank();
-      if (this.#isOutside(parent, after !== '-'))
-        return this.#values.of(
-          this.#content(start, () => EMPTY),
-          above,
-        );
-      const { column, lineStart, position } = at;
-      const open = (read: () => Value): Value => {
-        const isFirst = /^[ \t]*$/.test(at.text.slice(lineStart, position));
-        if (!isFirst && after.length > 1)
-          at.fail('A list or mapping cannot start here. Indent it on a new line, or quote the text.');
-        if (isFirst && column > 0 && at.text.slice(lineStart, position).includes('\t')) this.#refuseTab();
-        return this.#values.of(
-          this.#content(position, () => this.#nested(read)),
-          above,
-        );
-      };
-      if (at.atSign('-')) return open(() => this.#sequence(column));
-      if (at.atSign('?')) return open(() => this.#mapping(column));
+      if (this.#isOutside(parent, after !== '-')) return values.of(this.#scalar(start, EMPTY), above);
+      const { lineStart, position } = at;
+      if (at.atSign('-') || at.atSign('?')) return values.of(this.#collection(position, after), above);
       const own = this.#properties();
-      const all = (): Properties => this.#joined(above, own);
-      if (at.next === '|' || at.next === '>')
-        return this.#values.of(
-          this.#content(position, () => ({ style: 'block', text: readBlock(at, parent) })),
-          all(),
-        );
-      if (at.atLineEnd || at.next === '#') above = all();
+      if (at.next === '|' || at.next === '>') {
+        const content = this.#scalar(position, { style: 'block', text: readBlock(at, parent) });
+        return values.of(content, this.#joined(above, own));
+      }
+      if (at.atLineEnd || at.next === '#') above = this.#joined(above, own);
       else {
         const content = this.#inline(parent);
-        if (!this.#atKeyEnd(lineStart)) return this.#values.of(content, all());
-        return open(() => this.#mapping(column, this.#values.of(content, own)));
+        if (!this.#atKeyEnd(lineStart)) return values.of(content, this.#joined(above, own));
+        return values.of(this.#collection(position, after, values.of(content, own)), above);
       }
     }
+  }
+
+  /** Reads the block collection that begins at `start`, on the cursor's line. */
+  #collection(start: number, after: Introducer, firstKey?: Value): Content {
+    const { at } = this;
+    const column = start - at.lineStart;
+    const isFirst = start === at.contentStart;
+    if (!isFirst && after.length > 1)
+      at.fail('A list or mapping cannot start here. Indent it on a new line, or quote the text.');
+    if (isFirst && column > at.indent) this.#refuseTab();
+    const countBefore = this.#enter();
+    const read = !firstKey && at.next === '-' ? this.#sequence(column) : this.#mapping(column, firstKey);
+    return { start, countBefore, read: this.#leave(read) };
   }
 
   /** A block of text may stand in the column of its parent, and so may the list that is a key's value. */
@@ -78,7 +82,7 @@ export class NodeReader {
       this.at.position++;
       items.push(this.block(column, '-'));
     } while (this.#continuesIn(column) && this.at.atSign('-'));
-    return tupleValue(items);
+    return tupleOf(items);
   }
 
   #mapping(column: number, firstKey?: Value): Value {
@@ -137,14 +141,19 @@ export class NodeReader {
   #inline(parent: number | 'flow'): Content {
     const { at } = this;
     const { position, next } = at;
-    return this.#content(position, () => {
-      if (next === '[' || next === '{') return this.#nested(() => this.#flow(next === '[' ? ']' : '}'));
-      if (next === '"' || next === "'") return { style: 'quoted', text: readQuoted(at, next) };
-      if (at.skip('*')) return this.#values.alias(at.take(NAME), position);
-      if (at.atSign('-') || at.atSign('?'))
-        at.fail(`A value cannot start with "${next} " here unless it is quoted.`);
-      return { style: 'plain', text: readPlain(at, parent) };
-    });
+    if (next === '[' || next === '{') {
+      const countBefore = this.#enter();
+      return { start: position, countBefore, read: this.#leave(this.#flow(next === '[' ? ']' : '}')) };
+    }
+    if (next === '"' || next === "'")
+      return this.#scalar(position, { style: 'quoted', text: readQuoted(at, next) });
+    if (at.skip('*')) {
+      const countBefore = this.#values.count;
+      return { start: position, countBefore, read: this.#values.alias(at.take(NAME), position) };
+    }
+    if (at.atSign('-') || at.atSign('?'))
+      at.fail(`A value cannot start with "${next} " here unless it is quoted.`);
+    return this.#scalar(position, { style: 'plain', text: readPlain(at, parent) });
   }
 
   #flow(close: ']' | '}'): Value {
@@ -166,34 +175,37 @@ export class NodeReader {
       if (entries || isExplicit || hasValue) {
         const target = entries ?? new Map<string, Value>();
         this.#values.put(target, first, hasValue ? this.#flowNode() : NULL, position);
-        if (!entries) items.push(this.#nested(() => objectValue(target)));
+        if (!entries) {
+          this.#enter();
+          items.push(this.#leave(objectValue(target)));
+        }
       } else items.push(first);
       if (!skip(',') && at.next !== close) at.fail(`A comma or ${close} is missing.`);
     }
-    return entries ? objectValue(entries) : tupleValue(items);
+    return entries ? objectValue(entries) : tupleOf(items);
   }
 
   #flowNode(): Value {
     const { at } = this;
     at.skipBlank();
-    const properties = this.#properties(() => at.skipBlank());
+    const properties = this.#properties('flow');
     const isEmpty = at.atDocumentEnd || ',]}'.includes(at.next);
-    return this.#values.of(
-      isEmpty ? this.#content(at.position, () => EMPTY) : this.#inline('flow'),
-      properties,
-    );
+    return this.#values.of(isEmpty ? this.#scalar(at.position, EMPTY) : this.#inline('flow'), properties);
   }
 
-  #properties(skipGap = (): void => this.at.skipSpaces()): Properties {
+  #properties(style: 'block' | 'flow' = 'block'): Properties {
     const { at } = this;
+    if (at.next !== '&' && at.next !== '!') return NO_PROPERTIES;
     let anchor: string | undefined;
     let tag: string | undefined;
-    for (; ; skipGap()) {
+    for (;;) {
       if (!anchor && at.skip('&')) anchor = at.take(NAME) || at.fail('An anchor needs a name after the &.');
       else if (!tag && at.next === '!') tag = this.#expand(at.take(TAG));
       else break;
+      if (style === 'flow') at.skipBlank();
+      else at.skipSpaces();
     }
-    if ((anchor ?? tag) && at.next === '*') at.fail('An alias cannot have an anchor or a tag.');
+    if (at.skip('*')) at.fail('An alias cannot have an anchor or a tag.');
     return { anchor, tag };
   }
 
@@ -205,21 +217,26 @@ export class NodeReader {
   }
 
   #joined(above: Properties, own: Properties): Properties {
+    if (above === NO_PROPERTIES) return own;
     if ((above.anchor && own.anchor) ?? (above.tag && own.tag))
       this.at.fail('A value has two anchors or two tags.');
     return { anchor: above.anchor ?? own.anchor, tag: above.tag ?? own.tag };
   }
 
-  #content(start: number, read: () => Content['read']): Content {
-    return { start, countBefore: this.#values.count, read: read() };
+  #scalar(start: number, read: Scalar): Content {
+    return { start, countBefore: this.#values.count, read };
   }
 
-  #nested(read: () => Value): Value {
+  /** Begins a collection, and gives the count of nodes before it. */
+  #enter(): number {
     if (++this.#depth > MAX_DATA_DEPTH)
       pastLimit(`The YAML text nests more than ${MAX_DATA_DEPTH} levels deep`);
-    const value = read();
-    spend(value.kind === 'object' ? 7 : 3);
+    return this.#values.count;
+  }
+
+  #leave(collection: Value): Value {
+    spend(collection.kind === 'object' ? 7 : 3);
     this.#depth--;
-    return value;
+    return collection;
   }
 }

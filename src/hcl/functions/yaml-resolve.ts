@@ -32,10 +32,19 @@ export function refuseTag(tag: string): never {
   return refuse(`The YAML tag ${tag} is not supported`);
 }
 
+const spelled = (value: Value, words: string): [string, Value][] =>
+  words.split(' ').map((word) => [word, value]);
+
+const WORDS = new Map([
+  ['', NULL],
+  ...spelled(NULL, '~ null Null NULL'),
+  ...spelled(boolValue(true), 'y Y yes Yes YES on On ON true True TRUE'),
+  ...spelled(boolValue(false), 'n N no No NO off Off OFF false False FALSE'),
+]);
+const LONGEST_WORD = 5;
+
 function resolve(text: string): Value | undefined {
-  if (/^(|~|null|Null|NULL)$/.test(text)) return NULL;
-  if (/^(y|Y|yes|Yes|YES|on|On|ON|true|True|TRUE)$/.test(text)) return boolValue(true);
-  if (/^(n|N|no|No|NO|off|Off|OFF|false|False|FALSE)$/.test(text)) return boolValue(false);
+  if (!/^[\d.+-]/.test(text)) return text.length > LONGEST_WORD ? undefined : WORDS.get(text);
   if (/^\.(nan|NaN|NAN)$/.test(text)) refuse('NaN is not a number that HCL can hold');
   if (/^[+-]?\.(inf|Inf|INF)$/.test(text)) return numberValue(text.startsWith('-') ? -Infinity : Infinity);
   if (/^0(x[\da-fA-F]+|o[0-7]+)$/.test(text)) return numberValue(String(BigInt(text)));

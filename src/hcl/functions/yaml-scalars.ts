@@ -12,13 +12,13 @@ const HEX_DIGITS = new Map([
 
 const PLAIN_WORDS = { block: /[^ \t\n:]*/y, flow: /[^ \t\n:,[\]{}]*/y };
 const QUOTED_WORDS = { '"': /[^ \t\n"\\]*/y, "'": /[^ \t\n']*/y };
+const RESERVED = new Set(',[]{}#&*!|>%@`');
 const SPACES = /[ \t]*/y;
 
 /** Terragrunt takes these two for line breaks that it keeps. */
 const AROUND_SEPARATOR = /(?<![ \t])[ \t]*([\u2028\u2029])[ \t]*/g;
-const hasSeparator = (text: string): boolean => /[\u2028\u2029]/.test(text);
-const trimSeparators = (text: string): string =>
-  hasSeparator(text) ? text.replace(AROUND_SEPARATOR, '$1') : text;
+const trimSeparators = (at: YamlCursor, text: string): string =>
+  at.hasSeparators ? text.replace(AROUND_SEPARATOR, '$1') : text;
 
 function skipBreaks(at: YamlCursor): number {
   let count = 0;
@@ -32,7 +32,7 @@ const folded = (breaks: number): string => (breaks === 1 ? ' ' : '\n'.repeat(bre
 /** Within brackets, Terragrunt lets it continue at any indentation. May stop on a later line than it ends. */
 export function readPlain(at: YamlCursor, parent: number | 'flow'): string {
   const inFlow = parent === 'flow';
-  if (/[,[\]{}#&*!|>%@`]/.test(at.next)) at.fail(`A value cannot start with ${at.next} unless it is quoted.`);
+  if (RESERVED.has(at.next)) at.fail(`A value cannot start with ${at.next} unless it is quoted.`);
   let [text, gap] = ['', ''];
   for (;;) {
     const line = plainLine(at, inFlow);
@@ -42,7 +42,7 @@ export function readPlain(at: YamlCursor, parent: number | 'flow'): string {
     if (breaks === 0 || at.atDocumentEnd || (!inFlow && at.indent <= parent)) break;
     gap = folded(breaks);
   }
-  return trimSeparators(text);
+  return trimSeparators(at, text);
 }
 
 function plainLine(at: YamlCursor, inFlow: boolean): string {
@@ -51,13 +51,16 @@ function plainLine(at: YamlCursor, inFlow: boolean): string {
   while (at.next !== '#') {
     const word = at.position;
     do at.take(inFlow ? PLAIN_WORDS.flow : PLAIN_WORDS.block);
-    while (!at.atSign(':') && !(inFlow && /[[{]/.test(at.text.charAt(at.position + 1))) && at.skip(':'));
+    while (at.next === ':' && !endsKey(at, inFlow) && at.skip(':'));
     if (at.position === word) break;
     end = at.position;
     at.skipSpaces();
   }
   return at.text.slice(start, end);
 }
+
+const endsKey = (at: YamlCursor, inFlow: boolean): boolean =>
+  at.atSign(':') || (inFlow && /[[{]/.test(at.text.charAt(at.position + 1)));
 
 export function readQuoted(at: YamlCursor, quote: '"' | "'"): string {
   const start = at.position++;
@@ -69,7 +72,7 @@ export function readQuoted(at: YamlCursor, quote: '"' | "'"): string {
       at.take(QUOTED_WORDS[quote]);
       end = at.position;
     } while (at.take(SPACES) !== '' && !at.atLineEnd);
-    text += trimSeparators(at.text.slice(words, end));
+    text += trimSeparators(at, at.text.slice(words, end));
     spend(1);
     if (at.next === '\n') text += folded(skipBreaks(at));
     else if (quote === "'" && at.skip("''")) text += "'";
@@ -111,7 +114,7 @@ export function readBlock(at: YamlCursor, parent: number): string {
     const line = at.takeRestOfLine();
     const isFoldable = header.startsWith('>') && !/^[ \t]/.test(line);
     text += isFoldable && wasFoldable ? folded(breaks) : '\n'.repeat(breaks);
-    text += hasSeparator(line) ? line.replace(new RegExp(`([\u2028\u2029]) {0,${indent}}`, 'g'), '$1') : line;
+    text += at.hasSeparators ? line.replace(new RegExp(`([\u2028\u2029]) {0,${indent}}`, 'g'), '$1') : line;
     [breaks, wasFoldable] = [0, isFoldable];
   }
   const kept = header.includes('+') ? breaks : header.includes('-') || text === '' ? 0 : Math.min(breaks, 1);

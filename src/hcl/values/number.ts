@@ -5,10 +5,14 @@ import type { NumberValue } from './value.ts';
 /** As many decimal digits as the 512-bit floats of Terraform and Terragrunt hold. */
 export const Exact = Decimal.clone({ precision: 154 });
 
-export const numberValue = (value: Decimal.Value): NumberValue => ({
-  kind: 'number',
-  value: typeof value === 'object' ? value : new Exact(value),
-});
+/** Decimal takes these far sooner as numbers than as text, and keeps them in half the memory. */
+const SMALL_INTEGER = /^\d{1,7}$/;
+
+export function numberValue(value: Decimal.Value): NumberValue {
+  if (typeof value === 'object') return { kind: 'number', value };
+  const isSmall = typeof value === 'string' && SMALL_INTEGER.test(value);
+  return { kind: 'number', value: new Exact(isSmall ? Number(value) : value) };
+}
 
 /** Numbers are written without an exponent, so `1e999999999` would fill the memory. */
 const MAX_EXPONENT = 100_000;
