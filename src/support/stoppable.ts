@@ -51,6 +51,12 @@ export function runBusy<T>(work: () => T): T {
   }
 }
 
+/** As `unlessStopped`, for evaluation, which is handed no signal. */
+export async function untilStopped<T>(wait: Promise<T>): Promise<T> {
+  stopped?.throwIfAborted();
+  return stopped ? unlessStopped(wait, stopped) : wait;
+}
+
 /** For a wait that cannot be cancelled: gives up on it when a stop comes. */
 export function unlessStopped<T>(wait: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {

@@ -66,11 +66,7 @@ export class Repeatable<T> {
 
   replay<R>(action: () => R): R {
     const effects = (this.#effects ??= []);
-    if (this.#next === effects.length) {
-      const start = performance.now();
-      effects.push(new Repeatable(action).attempt());
-      pauses?.afterEffect(performance.now() - start);
-    }
+    if (this.#next === effects.length) effects.push(new Repeatable(action).attempt());
     return effects[this.#next++] as R;
   }
 }
@@ -83,15 +79,13 @@ export function effect<T>(action: () => T): T {
   return running ? running.replay(action) : action();
 }
 
-/** Either is about a tenth of a second. */
+/** About a tenth of a second. */
 const STEPS_BETWEEN_PAUSES = 200_000;
-const EFFECT_MILLISECONDS_BETWEEN_PAUSES = 100;
 const PAUSE = new Suspended(Promise.resolve());
 
 /** Decides where one long computation suspends to let signals in. Each attempt gets further than the last. */
 class Pauses {
   steps = 0;
-  #effectMilliseconds = 0;
   #pausedAt: Set<object> | undefined;
   /** Work before this place is only repeated, and a pause there would gain nothing. */
   #resumeAt: object | undefined;
@@ -103,14 +97,6 @@ class Pauses {
     }
     if (this.steps < STEPS_BETWEEN_PAUSES || this.#resumeAt || this.#pausedAt?.has(place)) return;
     (this.#pausedAt ??= new Set()).add((this.#resumeAt = place));
-    throw PAUSE;
-  }
-
-  /** The result has been kept, so the next attempt does not pay for it again. */
-  afterEffect(milliseconds: number): void {
-    this.#effectMilliseconds += milliseconds;
-    if (this.#effectMilliseconds < EFFECT_MILLISECONDS_BETWEEN_PAUSES) return;
-    this.#effectMilliseconds = 0;
     throw PAUSE;
   }
 }

@@ -1,5 +1,6 @@
 import { Diagnostic } from '../../support/diagnostic.ts';
-import { onDemand } from '../../support/suspend.ts';
+import { untilStopped } from '../../support/stoppable.ts';
+import { effect, onDemand, Pending } from '../../support/suspend.ts';
 import { defineFunction } from '../eval/function.ts';
 import { param } from '../eval/param.ts';
 import { spend } from '../eval/steps.ts';
@@ -44,7 +45,7 @@ function nameBasedUuid(namespace: string, name: string): string {
   return uuid().v5(Buffer.from(name), Buffer.from(hex, 'hex'));
 }
 
-/** Takes seconds, in which no signal is handled, and each one more doubles that. */
+/** Takes seconds, and each one more doubles that. */
 const MAX_BCRYPT_COST = 15;
 
 function hashPassword(password: string, cost = 10): string {
@@ -57,10 +58,10 @@ function hashPassword(password: string, cost = 10): string {
       unsupported: 'limit',
     });
   }
+  const { hash } = bcrypt();
+  const hashed = effect(() => new Pending(untilStopped(hash(password, cost < 4 ? 10 : cost)))).get();
   // The two versions hash alike at this length, and Terragrunt writes the older name.
-  return bcrypt()
-    .hashSync(password, cost < 4 ? 10 : cost)
-    .replace('$2b$', () => '$2a$');
+  return hashed.replace('$2b$', () => '$2a$');
 }
 
 export const CRYPTO_FUNCTIONS: Builtins = {
@@ -82,7 +83,6 @@ export const CRYPTO_FUNCTIONS: Builtins = {
     defineFunction({
       params: [param.string('text'), param.optional(param.integer('cost'))],
       returns: STRING,
-      impure: true,
       run: (password, cost) => stringValue(hashPassword(password, cost)),
     }),
   rsadecrypt: () =>
