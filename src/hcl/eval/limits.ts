@@ -89,6 +89,11 @@ export function spendOnReading(value: Value): void {
   else spend(size / SIZE_OF_A_VALUE);
 }
 
+/** Counts a search of a value for marks or unknowns, which reads no text. */
+export function spendOnWalking(value: Value): void {
+  if (value.kind !== 'string') spend(sizeOf(value) / 128);
+}
+
 /** Counts the making of a set, which writes out the values in each item, and sorts the items. */
 export function spendOnSet(items: number, values: number): void {
   spend(6 * values);

@@ -8,7 +8,7 @@ import { BOOL, NUMBER, type Type } from '../values/type.ts';
 import { boolValue, NULL, unknownValue, type Value } from '../values/value.ts';
 import { type Context, recover } from './context.ts';
 import { defineFunction } from './function.ts';
-import { spendOnConverting, spendOnReading } from './limits.ts';
+import { spendOnConverting, spendOnReading, spendOnWalking } from './limits.ts';
 import { param } from './param.ts';
 import type { HclFunction } from './scope.ts';
 import { spend } from './steps.ts';
@@ -64,8 +64,11 @@ function comparison(test: (a: Decimal, b: Decimal) => boolean): Operator {
 }
 
 function compare(a: Value, b: Value, wanted: boolean): Value {
-  if (a.kind === b.kind) spendOnReading(a);
-  if (a.kind === b.kind) spendOnConverting(a);
+  if (a.kind === b.kind) {
+    spendOnReading(a);
+    spendOnConverting(a);
+    spendOnWalking(b);
+  }
   const same = equals(a, b);
   const result = same === undefined ? unknownValue(BOOL) : boolValue(same === wanted);
   // Values of different kinds, as in a test for null, differ whatever they hold.

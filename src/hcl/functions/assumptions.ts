@@ -1,5 +1,6 @@
 /** OpenTofu's `assume` family. Each checks a known value, and lets an unknown pass until it is known. */
 import { defineFunction } from '../eval/function.ts';
+import { spendOnConverting } from '../eval/limits.ts';
 import { param, type Param } from '../eval/param.ts';
 import type { HclFunction } from '../eval/scope.ts';
 import { convert } from '../values/convert.ts';
@@ -44,6 +45,8 @@ const lengthFunctions = (type: Type): Builtins => ({
 
 /** As in OpenTofu, only `assumed` decides whether the result is sensitive. */
 function assumeEqual(actual: Value, assumed: Value): Value {
+  spendOnConverting(actual);
+  spendOnConverting(assumed);
   const marks = deepMarks(actual);
   if (equals(convert(actual, typeOf(assumed)), assumed) === false)
     throw new MarkedDiagnostic(

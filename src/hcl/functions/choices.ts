@@ -1,10 +1,9 @@
 /** Functions that pick one argument. The result also carries the marks of those that were passed over. */
 import { Diagnostic } from '../../support/diagnostic.ts';
 import { checkArity, defineFunction } from '../eval/function.ts';
-import { sizeOf, spendOnConverting } from '../eval/limits.ts';
+import { spendOnConverting, spendOnWalking } from '../eval/limits.ts';
 import { asOrdered, param, type Param } from '../eval/param.ts';
 import type { Argument, FunctionCall } from '../eval/scope.ts';
-import { spend } from '../eval/steps.ts';
 import { convert } from '../values/convert.ts';
 import { deepMarks, MarkedDiagnostic, withMarks } from '../values/marks.ts';
 import { ANY, BOOL } from '../values/type.ts';
@@ -59,7 +58,7 @@ function attempt(argument: Argument, marks: Set<Mark>): Value | Diagnostic {
     const value = argument.value();
     // Computes every lazy entry, which would otherwise fail later, where nothing catches it.
     deepMarks(value);
-    if (value.kind !== 'string') spend(sizeOf(value) / 128);
+    spendOnWalking(value);
     return value;
   } catch (error) {
     if (!(error instanceof Diagnostic) || error.problem.unsupported) throw error;

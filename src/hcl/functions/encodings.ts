@@ -58,6 +58,7 @@ function decodeJson(text: string): Value {
 }
 
 function checkEncoding(name: string): void {
+  spend(name.length / 4);
   // iconv-lite also knows names that are not in the IANA registry.
   if (/^(hex|base64|binary|utf\d.*)$/i.test(name) || !iconv().encodingExists(name)) {
     throw new Diagnostic({

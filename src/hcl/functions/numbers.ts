@@ -115,10 +115,11 @@ export const NUMBER_FUNCTIONS: Builtins = {
     defineFunction({
       params: [param.sequence('list')],
       returns: NUMBER,
-      run: ({ items }) =>
-        items.length === 0
-          ? refuse('Cannot sum an empty list')
-          : real(items.map(asNumber).reduce((a, b) => a.plus(b))),
+      run({ items }) {
+        if (items.length === 0) refuse('Cannot sum an empty list');
+        spend(3 * items.length);
+        return real(items.map(asNumber).reduce((a, b) => a.plus(b)));
+      },
     }),
   range: () =>
     defineFunction({

@@ -147,7 +147,7 @@ export const REGEX_FUNCTIONS: Builtins = {
         const match = matchesOf(regex, text).next().value;
         if (!match)
           refuse(
-            `${quote(pattern)} matches no part of ${quote(text.slice(0, 200))}`,
+            `${quote(pattern)} matches no part of ${quote(text)}`,
             'Where no match is fine, use regexall() or try().',
           );
         return matchValue(regex, match.groups);

@@ -5,9 +5,9 @@ import { asOrdered, asSequence, elementOf, expected, param, type Param } from '.
 import type { HclFunction } from '../eval/scope.ts';
 import { spend, spendOnSorting, spendOnText } from '../eval/steps.ts';
 import { convert } from '../values/convert.ts';
-import { equals, fingerprint } from '../values/equals.ts';
+import { equalsKnown, fingerprint } from '../values/equals.ts';
 import { numberValue } from '../values/number.ts';
-import { compareText } from '../values/order.ts';
+import { sortTexts } from '../values/order.ts';
 import { ANY, BOOL, listOf, NUMBER, STRING, type Type } from '../values/type.ts';
 import { unifyTypes } from '../values/unify.ts';
 import {
@@ -41,7 +41,7 @@ function indexOf(items: readonly Value[], value: Value): number {
   return items.findIndex((item) => {
     if (item.kind === 'number') spend(2);
     else if (item.kind === value.kind) spendOnConverting(item);
-    return equals(item, value);
+    return equalsKnown(item, value);
   });
 }
 
@@ -52,7 +52,7 @@ function distinct(all: Sequence): Value {
 
 function sort(texts: string[]): Value {
   spendOnSorting(texts.length);
-  return stringList(texts.sort(compareText));
+  return stringList(sortTexts(texts));
 }
 
 function quantifier(holds: (answers: readonly boolean[]) => boolean): HclFunction {

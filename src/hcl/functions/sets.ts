@@ -13,7 +13,7 @@ import { listValue, type Sequence, tupleValue, type Value } from '../values/valu
 import type { Builtins } from './host.ts';
 import { MAX_ITEMS, refuse } from './result.ts';
 
-type Combine = (left: readonly Value[], right: readonly Value[]) => readonly Value[];
+type Combine = (sets: readonly (readonly Value[])[]) => readonly Value[];
 
 const set = param.sequence('set', { type: setOf(ANY) });
 
@@ -22,7 +22,7 @@ function combineSets(sets: readonly Sequence[], combine: Combine): Value {
   const element = unifyTypes(types) ?? refuse('The sets have no element type in common');
   const count = sets.reduce((total, { items }) => total + items.length, 0);
   spendOnSet(count, count);
-  return setValue(element, sets.map((one) => asSequence(convert(one, setOf(element))).items).reduce(combine));
+  return setValue(element, combine(sets.map((one) => asSequence(convert(one, setOf(element))).items)));
 }
 
 function overSets(combine: Combine): HclFunction {
@@ -36,10 +36,11 @@ function overSets(combine: Combine): HclFunction {
 
 const keepWhere =
   (shared: boolean): Combine =>
-  (left, right) => {
-    const others = new Set(right.map(fingerprint));
-    return left.filter((item) => others.has(fingerprint(item)) === shared);
-  };
+  (sets) =>
+    sets.reduce((left, right) => {
+      const others = new Set(right.map(fingerprint));
+      return left.filter((item) => others.has(fingerprint(item)) === shared);
+    });
 
 function product(args: readonly Sequence[]): Value {
   const count = args.reduce((rows, { items }) => rows * items.length, 1);
@@ -60,7 +61,7 @@ function product(args: readonly Sequence[]): Value {
 }
 
 export const SET_FUNCTIONS: Builtins = {
-  setunion: () => overSets((left, right) => [...left, ...right]),
+  setunion: () => overSets((sets) => sets.flat()),
   setintersection: () => overSets(keepWhere(true)),
   setsubtract: () =>
     defineFunction({

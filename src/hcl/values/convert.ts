@@ -4,7 +4,7 @@ import { mayConvert } from './may-convert.ts';
 import { numberFromText, numberToText } from './number.ts';
 import { quote } from './quote.ts';
 import { setValue } from './set.ts';
-import { describeType, hasAny, memberTypes, type Type } from './type.ts';
+import { describeType, hasAny, memberTypes, sameType, type Type } from './type.ts';
 import { unifyTypes } from './unify.ts';
 import {
   boolValue,
@@ -47,6 +47,13 @@ export function convert(value: Value, type: Type): Value {
 function convertAt(value: Value, type: Type, outer: Place): Value {
   if (type.kind === 'any') return value;
   if (value.kind === type.kind && 'value' in value) return value;
+  if (
+    'element' in value &&
+    'element' in type &&
+    value.kind === type.kind &&
+    fits(value.element, type.element)
+  )
+    return value;
   const place = value.marks?.has(SENSITIVE) ? { ...outer, secret: true } : outer;
   const converted = convertBare(value, type, place);
   if (converted) return withMarks(converted, value.marks);
@@ -59,6 +66,9 @@ function convertAt(value: Value, type: Type, outer: Place): Value {
     place,
   );
 }
+
+const fits = (actual: Type, wanted: Type): boolean =>
+  !hasAny(actual) && (wanted.kind === 'any' || sameType(actual, wanted));
 
 function convertBare(value: Value, type: Type, place: Place): Value | undefined {
   switch (value.kind) {

@@ -12,8 +12,9 @@ export function withMarks<V extends Value>(value: V, marks: Marks | undefined): 
 
 /** The marks of the value and of everything in it. */
 export function deepMarks(value: Value, found: Set<Mark> = new Set()): Set<Mark> {
-  for (const mark of value.marks ?? []) found.add(mark);
-  for (const child of childrenOf(value)) deepMarks(child, found);
+  value.marks?.forEach((mark) => found.add(mark));
+  if (isSequence(value)) for (const item of value.items) deepMarks(item, found);
+  else if (isMapping(value)) for (const item of value.entries.values()) deepMarks(item, found);
   return found;
 }
 

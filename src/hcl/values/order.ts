@@ -1,4 +1,4 @@
-import type { Entries, Value } from './value.ts';
+import { type Entries, NULL, type Value } from './value.ts';
 
 /** Orders by code point, as Go does. JavaScript's own order puts emoji before U+E000 to U+FFFF. */
 export function compareText(a: string, b: string): number {
@@ -9,11 +9,16 @@ export function compareText(a: string, b: string): number {
   return a.length - b.length;
 }
 
+/** Sorts in place. Without emoji, JavaScript's own order is the same, and several times as fast. */
+export function sortTexts(texts: string[]): string[] {
+  return texts.some((text) => /[\ud800-\udfff]/.test(text)) ? texts.sort(compareText) : texts.sort();
+}
+
 /** Computes no lazy entry. */
 export function sortedKeys(entries: Entries): string[] {
-  return [...entries.keys()].sort(compareText);
+  return sortTexts([...entries.keys()]);
 }
 
 export function sortedEntries(entries: Entries): [string, Value][] {
-  return [...entries].sort(([a], [b]) => compareText(a, b));
+  return sortedKeys(entries).map((key) => [key, entries.get(key) ?? NULL]);
 }

@@ -12,8 +12,16 @@ const ESCAPES = new Map(
   }),
 );
 
-/** Quotes text as Go's `%q` does, which leaves nothing invisible. */
+const LONGEST_IN_A_MESSAGE = 200;
+
+/** For a message: of a long text, only the start. */
 export function quote(text: string): string {
+  if (text.length <= LONGEST_IN_A_MESSAGE) return quoteWhole(text);
+  return `${quoteWhole(text.slice(0, LONGEST_IN_A_MESSAGE).toWellFormed())}...`;
+}
+
+/** Quotes text as Go's `%q` does, which leaves nothing invisible. */
+export function quoteWhole(text: string): string {
   return `"${text.replace(/["\\]|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu, (character) => `\\${escape(character)}`)}"`;
 }
 

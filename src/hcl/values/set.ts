@@ -2,7 +2,7 @@ import type { Decimal } from 'decimal.js';
 import { fingerprint } from './equals.ts';
 import { deepMarks, filterMarks, withMarks } from './marks.ts';
 import { compareText, sortedEntries } from './order.ts';
-import { quote } from './quote.ts';
+import { quoteWhole } from './quote.ts';
 import type { Type } from './type.ts';
 import { isWhollyKnown, tupleValue, type SetValue, type Value } from './value.ts';
 
@@ -17,19 +17,29 @@ export function setValue(element: Type, items: readonly Value[]): SetValue {
   const distinct = new Map(
     bare.map((item, index) => [isWhollyKnown(item) ? fingerprint(item) : index, item]),
   );
-  const sorted = [...distinct.values()].map((item) => ({ item, key: sortKey(item) })).sort(compare);
+  const sorted = [...distinct.values()].map(keyed).sort(compare);
   return withMarks<SetValue>({ kind: 'set', element, items: sorted.map(({ item }) => item) }, marks);
 }
 
 interface Keyed {
   readonly item: Value;
   readonly key: string;
+  /** Orders most numbers far sooner than their digits do. */
+  readonly float: number;
 }
 
-function compare({ item: a, key: aKey }: Keyed, { item: b, key: bKey }: Keyed): number {
+function keyed(item: Value): Keyed {
+  if (item.kind === 'number') return { item, key: '', float: item.value.toNumber() };
+  return { item, key: item.kind === 'string' ? '' : sortKey(item), float: 0 };
+}
+
+function compare(left: Keyed, right: Keyed): number {
+  const { item: a } = left;
+  const { item: b } = right;
   if (a.kind === 'string' && b.kind === 'string') return compareText(a.value, b.value);
-  if (a.kind === 'number' && b.kind === 'number') return a.value.comparedTo(b.value);
-  return rank(a) - rank(b) || compareText(aKey, bKey) || compareText(fingerprint(a), fingerprint(b));
+  if (a.kind === 'number' && b.kind === 'number')
+    return left.float - right.float || a.value.comparedTo(b.value);
+  return rank(a) - rank(b) || compareText(left.key, right.key) || compareText(fingerprint(a), fingerprint(b));
 }
 
 const rank = ({ kind }: Value): number => (kind === 'null' ? 2 : kind === 'unknown' ? 1 : 0);
@@ -45,7 +55,7 @@ function sortKey(value: Value): string {
     case 'bool':
       return value.value ? 'T' : 'F';
     case 'string':
-      return quote(value.value);
+      return quoteWhole(value.value);
     case 'number':
       return tenDigits(value.value);
     case 'tuple':
@@ -54,7 +64,7 @@ function sortKey(value: Value): string {
       return `<${each(sortedEntries(value.entries).map(([, item]) => item))}>`;
     case 'map':
       return `{${sortedEntries(value.entries)
-        .map(([key, item]) => `${quote(key)}:${sortKey(item)};`)
+        .map(([key, item]) => `${quoteWhole(key)}:${sortKey(item)};`)
         .join('')}}`;
     default:
       return `[${each(value.items)}]`;

@@ -64,8 +64,9 @@ export function childrenOf(value: Value): Iterable<Value> {
 }
 
 export function isWhollyKnown(value: Value): boolean {
-  if (value.kind === 'unknown') return false;
-  for (const child of childrenOf(value)) if (!isWhollyKnown(child)) return false;
+  if (isSequence(value)) return value.items.every(isWhollyKnown);
+  if (!isMapping(value)) return value.kind !== 'unknown';
+  for (const child of value.entries.values()) if (!isWhollyKnown(child)) return false;
   return true;
 }
 

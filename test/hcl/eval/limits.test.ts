@@ -1,8 +1,10 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { spend } from '../../../src/hcl/eval/steps.ts';
+import { evaluatePart } from '../../../src/hcl/eval/evaluate.ts';
+import { spend, unfinishedSteps, withOwnSteps } from '../../../src/hcl/eval/steps.ts';
 import { graphemes } from '../../../src/hcl/functions/graphemes.ts';
+import { parseExpression } from '../../../src/hcl/syntax/parser.ts';
 import { toJson } from '../../../src/hcl/values/json.ts';
-import { NULL, objectValue, stringValue } from '../../../src/hcl/values/value.ts';
+import { NULL, objectValue, stringValue, tupleValue } from '../../../src/hcl/values/value.ts';
 import { ifValid } from '../../../src/support/diagnostic.ts';
 import { controlStops } from '../../../src/support/stoppable.ts';
 import { closestName, shortlister } from '../../../src/support/text/suggest.ts';
@@ -39,10 +41,42 @@ test.for([
   expect(problem.summary).toContain(words);
 });
 
-test.for(['toset(r)', 'contains(r, -1)', 'c > 0 ? r : []'])('%s costs steps for each item', (body) => {
-  const r = evaluateText('range(1000)');
-  const text = `[for b in range(20) : [for c in r : (${body}) == null]]`;
-  expect(problemOf(() => evaluateText(text, { r })).summary).toContain('steps');
+test.for(['toset(r)', 'contains(r, -1)', 'c > 0 ? r : []', 'assumeequal(r, r)'])(
+  '%s costs steps for each item',
+  (body) => {
+    const r = evaluateText('range(1000)');
+    const text = `[for b in range(20) : [for c in r : (${body}) == null]]`;
+    expect(problemOf(() => evaluateText(text, { r })).summary).toContain('steps');
+  },
+);
+
+test.for([
+  ['sum(numbers)', 3],
+  ['[] == numbers', 0.1],
+  ['try(numbers, [])', 0.1],
+])('%s counts at least %d steps for each item', ([text, least]) => {
+  const scope = {
+    variables: new Map([['numbers', evaluateText('[for i in range(1000) : i]')]]),
+    functions: testHost().functions,
+  };
+  const steps = withOwnSteps(
+    () => (evaluatePart(parseExpression({ path: '<test>', text }), scope), unfinishedSteps()),
+  );
+  expect(steps).toBeGreaterThan(1000 * least);
+});
+
+test('a search reads no more of what it looks for than each item holds', () => {
+  let reads = 0;
+  const { items } = evaluateText('[for i in range(1000) : [i]]');
+  const counted = new Proxy(items, { get: (target, key) => (reads++, target[key]) });
+  const [pairs, wanted] = [tupleValue(items), tupleValue(counted)];
+  expect(toJson(evaluateText('contains(pairs, wanted)', { pairs, wanted }))).toBe('false');
+  expect(reads).toBeLessThan(20 * items.length);
+});
+
+test('an error quotes only the start of a long text', () => {
+  const { summary } = problemOf(() => evaluateText('lookup({}, big)', { big }));
+  expect(summary).toBe(`The object has no key "${'A'.repeat(200)}"...`);
 });
 
 /** Evaluates with a function `work(steps)`, and gives the steps that it was asked for and any error. */
