@@ -2,7 +2,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { oldEngineWarning } from '../../src/engine/version.ts';
 import { INCLUDE, project, remoteState } from '../backends/rig.ts';
-import { describeWith, programPath, sandbox, useMoto } from '../support/index.ts';
+import { describeWith, programPath, sandbox, serve, useMoto } from '../support/index.ts';
 import { logOf, units } from './units.ts';
 
 test.each([
@@ -80,6 +80,22 @@ describeWith([...ENGINES, 'moto'], 'the oldest supported engines', () => {
       engine === 'tofuOld' ? '1.9.1' : '1.5.7',
       'b(a())',
     ]);
+  });
+
+  test.each([
+    ['tofuOld', 'PROFILE'],
+    ['terraformOld', 'VARIABLE'],
+  ])('%s and direct access both sign with the key of the %s', async (engine, key) => {
+    const s3 = await serve((_, response) => response.writeHead(403).end());
+    const config = `bucket = "b"\nkey = "k"\nregion = "us-east-1"\nprofile = "p"\nendpoint = "${s3.url}"
+      force_path_style = true\nskip_credentials_validation = true\nskip_metadata_api_check = true`;
+    const box = on(engine, { 'terragrunt.hcl': remoteState('s3', config), 'main.tf': '' });
+    box.write('keys', '[p]\naws_access_key_id = PROFILE\naws_secret_access_key = s');
+    const env = { AWS_SHARED_CREDENTIALS_FILE: box.path('keys'), AWS_ACCESS_KEY_ID: 'VARIABLE' };
+    for (const words of ['backend orphans', 'init']) {
+      const { stderr } = await box.cli(words, '.', env);
+      expect(s3.requests.splice(0).at(-1)?.headers.authorization, stderr).toContain(`=${key}/`);
+    }
   });
 
   test.each(ENGINES)('%s proves a migration', async (engine) => {

@@ -80,6 +80,8 @@ export interface Requester {
   readonly loader: ConfigLoader;
   /** As the engine would get it. */
   readonly env: Environment;
+  /** The version of the engine that the request stands in for, if there is one. May start it. */
+  readonly engineVersion?: () => Promise<string | undefined>;
 }
 
 export interface BootstrapOptions {

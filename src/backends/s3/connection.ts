@@ -1,6 +1,6 @@
 import type { DynamoDB } from '@aws-sdk/client-dynamodb';
 import type { S3 } from '@aws-sdk/client-s3';
-import { accessKey, type AwsAccess, awsFailure, clientConfig } from '../../cloud/aws/client.ts';
+import { accessKey, type AwsAccess, awsFailure, clientConfig, keysIn } from '../../cloud/aws/client.ts';
 import { profileTexts } from '../../cloud/aws/profiles.ts';
 import { withMfa } from '../../cloud/aws/mfa.ts';
 import { assumeRole } from '../../cloud/aws/role.ts';
@@ -10,6 +10,7 @@ import { Cache } from '../../support/cache.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
 import type { Environment } from '../../support/environment.ts';
 import { proxyVariable } from '../../support/net/proxy.ts';
+import { satisfies } from '../../support/version-constraint.ts';
 import type { Requester } from '../common/backend-type.ts';
 import { isOn, textIn, textOf, textsIn } from '../common/settings.ts';
 import { rolesOf } from './roles.ts';
@@ -29,9 +30,12 @@ export interface S3Connection {
 }
 
 /** Units that reach AWS in the same way share their clients, and so log in once. */
-export async function connectS3(settings: Entries, { loader, env }: Requester): Promise<S3Connection> {
+export async function connectS3(settings: Entries, requester: Requester): Promise<S3Connection> {
+  const { loader, env } = requester;
   const { stopped } = loader.options.processes;
   let access = accessOf(settings, env);
+  if (access.profile && keysIn(env) && (await prefersVariables(settings, requester)))
+    access = { ...access, keys: access.keys ?? keysIn(env) };
   const roles = rolesOf(settings, env);
   if (roles.length === 0) access = await withMfa(loader.aws, access);
   for (const role of roles) {
@@ -60,6 +64,13 @@ export async function connectS3(settings: Entries, { loader, env }: Requester): 
   };
   await checkAccount(settings, account);
   return { access, stopped, s3, dynamoDb, account };
+}
+
+/** Before 1.7, keys in the environment beat the backend's `profile`. */
+async function prefersVariables(settings: Entries, { engineVersion }: Requester): Promise<boolean> {
+  if (textIn(settings, 'use_legacy_workflow')) return isOn(settings, 'use_legacy_workflow');
+  const version = await engineVersion?.();
+  return version !== undefined && satisfies(version, '< 1.7');
 }
 
 /** No engine stands guard when we create a bucket, list one or delete a state. */

@@ -52,6 +52,8 @@ const HONOURED_VARIABLES = new RegExp(
   ].join('|')})$`,
 );
 
+const FILE_VARIABLES = /^AWS_((CONFIG|SHARED_CREDENTIALS|\w+_TOKEN)_FILE|CA_BUNDLE)$/;
+
 export function s3Obstacles(settings: Entries, env: Environment): Obstacle[] {
   const spellings = { key: textIn(settings, 'key') ?? '', workspace_key_prefix: workspacePrefixOf(settings) };
   // Alone, http_proxy does not say which way HTTPS is meant to take.
@@ -75,7 +77,8 @@ export function s3Obstacles(settings: Entries, env: Environment): Obstacle[] {
       .map((name): Obstacle => ({ cause: `the variable ${name}`, affects: 'request' })),
     ...relativePaths(settings, env).map((name): Obstacle => ({
       cause: `a relative path in ${name}`,
-      affects: 'request',
+      // Another file of credentials may name another caller, where other authorities can only fail.
+      affects: /ca_bundle/i.test(name) ? 'request' : 'connection',
     })),
   ];
 }
@@ -88,7 +91,7 @@ function relativePaths(settings: Entries, env: Environment): string[] {
       (name) => [name, pathIn(settings, name, env)] as const,
     ),
     ['web_identity_token_file', pathIn(web, 'web_identity_token_file', env)] as const,
-    ...Object.entries(env).filter(([name]) => /^AWS_(\w+_FILE|CA_BUNDLE)$/.test(name)),
+    ...Object.entries(env).filter(([name]) => FILE_VARIABLES.test(name)),
   ];
   return files.filter(([, file]) => file && !path.isAbsolute(expandHome(file))).map(([name]) => name);
 }

@@ -8,7 +8,7 @@ import type { UnitConfig } from '../../config/load/unit.ts';
 import { backendEnvironment } from '../../engine/command/extra-arguments.ts';
 import type { State } from '../../engine/state/state.ts';
 import { tombstoneReason } from '../../engine/state/tombstone.ts';
-import { asFailure, orElse } from '../../support/diagnostic.ts';
+import { asFailure, ifValid, orElse } from '../../support/diagnostic.ts';
 import type { Environment } from '../../support/environment.ts';
 import { statOf } from '../../support/fs/files.ts';
 import { suggestedStateCommand } from '../../support/shell/suggested-command.ts';
@@ -16,7 +16,7 @@ import { initialisedAddressOf, initialisedBackendOf, selectedWorkspace } from '.
 import { locationOf, type LocationOptions } from '../../workdir/location.ts';
 import { stateAddressOf, type UnitState } from '../../workdir/states/address.ts';
 import { terragruntFoldersOf } from '../../workdir/states/stranded.ts';
-import { mayBeWrapper } from '../calls/engine-choice.ts';
+import { mayBeWrapper, versionOf } from '../calls/engine-choice.ts';
 import type { Engine, EngineCall } from '../calls/engine.ts';
 import { Refusal } from '../calls/failures.ts';
 
@@ -46,6 +46,7 @@ export class StateReader {
       loader: unit.loader,
       env: env ?? { ...address?.env, ...backendEnvironment(unit) },
       run: (...call) => engine.capture(...call),
+      engineVersion: () => unit.resolve(() => ifValid(() => versionOf(unit, engine.options).version)),
       isWrapper: mayBeWrapper(unit, engine.options),
       encryption: backendOf(settings)?.encryption,
     }));
