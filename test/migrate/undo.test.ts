@@ -1,8 +1,18 @@
-import { chmodSync, renameSync, statSync } from 'node:fs';
+import {
+  chmodSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { expect, test } from 'vitest';
+import { Backup } from '../../src/migrate/apply/backup.ts';
 import { exclusively } from '../../src/migrate/migrate.ts';
 import { Processes } from '../../src/support/process/processes.ts';
-import { cliPath } from '../support/index.ts';
+import { canMount, smallDisk } from '../faults/small-disk.ts';
+import { cliPath, temporaryFolder } from '../support/index.ts';
 import { both, repository, STATE, thing } from './rig.ts';
 
 const files = both((env) => ({
@@ -91,3 +101,32 @@ test.each([
   expect(await box.run(['migrate', '--undo'])).toMatchObject({ exitCode: 0 });
   expect(box.snapshot()).toEqual(before);
 });
+
+test.runIf(canMount)(
+  'a migration that fills the disk, at any step, is rolled back on the full disk',
+  async () => {
+    const { fromOutside: root, fill } = await smallDisk(temporaryFolder());
+    const changes = new Map(['old', 'a', 'b'].map((name) => [`${root}/${name}`, { text: 'new' }]));
+    const failures = new Set();
+    writeFileSync(`${root}/old`, 'old');
+    fill();
+    for (;;) {
+      truncateSync(`${root}/.filler`, statSync(`${root}/.filler`).size - 4096);
+      let backup;
+      try {
+        backup = Backup.begin(root, changes, [], []);
+        backup.write(changes);
+        break;
+      } catch (error) {
+        if (error.code !== 'ENOSPC') throw error;
+        failures.add(backup ? 'writing' : 'backing up');
+        backup?.restore();
+      }
+      expect([readdirSync(root).sort(), readFileSync(`${root}/old`, 'utf8')]).toEqual([
+        ['.filler', 'old'],
+        'old',
+      ]);
+    }
+    expect([...failures]).toEqual(['backing up', 'writing']);
+  },
+);

@@ -76,20 +76,30 @@ export class Backup {
     const journal = { finished: false, files: [], created, modes, units: units.map(name), states: [] };
     const backup = new Backup(root, journal);
     mkdirSync(backup.#folder, { mode: 0o700 });
-    writeFileSync(path.join(backup.#folder, '.gitignore'), '*\n');
-    const locks = units.map((unit) => path.join(unit, LOCK_FILE));
-    for (const file of new Set([...changes.keys(), ...locks, ...expected])) {
-      const [old, staged] = [backup.#at('before', name(file)), backup.#at('after', name(file))];
+    try {
+      backup.#stage(changes, [...units.map((unit) => path.join(unit, LOCK_FILE)), ...expected]);
+    } catch (error) {
+      // Nothing has changed yet, so the next attempt needs no undo.
+      rmSync(backup.#folder, { recursive: true });
+      throw error;
+    }
+    return backup;
+  }
+
+  #stage(changes: Changes, watched: readonly string[]): void {
+    writeFileSync(path.join(this.#folder, '.gitignore'), '*\n');
+    for (const file of new Set([...changes.keys(), ...watched])) {
+      const name = relativePath(this.root, file);
+      const [old, staged] = [this.#at('before', name), this.#at('after', name)];
       const content = changes.has(file) ? changes.get(file) : contentAt(file);
       put(old, contentAt(file));
       put(staged, content);
       // An edited file keeps its mode, and state is for its owner alone.
       if (content && 'text' in content && isFile(old)) chmodSync(staged, lstatSync(old).mode & 0o666);
       else if (content && 'text' in content && file.endsWith('.tfstate')) chmodSync(staged, 0o600);
-      backup.journal.files.push({ path: name(file), before: digestAt(old), after: digestAt(staged) });
+      this.journal.files.push({ path: name, before: digestAt(old), after: digestAt(staged) });
     }
-    backup.save();
-    return backup;
+    this.save();
   }
 
   save(): void {
@@ -148,8 +158,12 @@ export class Backup {
     const { files } = this.journal;
     const damaged = files.find((file) => digestAt(this.#at('before', file.path)) !== file.before);
     if (damaged) refuse(`The backup of ${damaged.path} is damaged, so nothing was restored`);
-    this.journal.finished = false;
-    this.save();
+    // The disk may be full, so an unfinished migration makes room before it writes anything.
+    if (this.journal.finished) {
+      this.journal.finished = false;
+      this.save();
+    }
+    rmSync(path.join(this.#folder, 'after'), { recursive: true, force: true });
     this.#removeCaches();
     // Parents come first, as their names are shorter.
     for (const [name, mode] of Object.entries(this.journal.modes).sort(([a], [b]) => a.length - b.length))
