@@ -1,6 +1,8 @@
 import { isEngineFlag, parseArguments } from '../engine/command/arguments.ts';
 import { ENGINE_COMMANDS } from '../engine/command/table.ts';
 import { Diagnostic } from '../support/diagnostic.ts';
+import { redactUrl } from '../support/secrets/secrets.ts';
+import { shellCommand } from '../support/shell/suggested-command.ts';
 import { didYouMean } from '../support/text/suggest.ts';
 import { COMMANDS, UNSUPPORTED } from './commands.ts';
 import { flagName } from './flags/flag.ts';
@@ -30,7 +32,7 @@ const ONLY_EVALUATE = ['dag graph', 'graph-dependencies', 'find', 'list', 'check
 /** Runs a command line, and resolves to the exit code. */
 export async function dispatch(argv: readonly string[]): Promise<number> {
   const early = sortWords(argv, SHARED_FLAGS);
-  const { name, words } = chooseCommand(withCurrentCommand(early.rest));
+  const { name, words } = chooseCommand(withCurrentCommand(early.rest), early.given);
   const load = COMMANDS.get(name);
   if (!load) return printed(await (await import('./help.ts')).overview(name));
 
@@ -49,7 +51,7 @@ export async function dispatch(argv: readonly string[]): Promise<number> {
 
   // What the user wrote comes last, and so beats what an old command stands for.
   const given = [...late.given, ...early.given];
-  if (RUN_ENGINE.includes(name)) checkEngineCommand(name, loose);
+  if (RUN_ENGINE.includes(name)) checkEngineCommand(name, given, loose);
   checkWords(name, command, TAKE_RUN_FLAGS.includes(name) ? [] : given, loose, operands);
   const own = given.filter((entry) => flagSpelled(command.flags, `--${entry.name}`));
   const options = readOptions({ ...command.variables, ...command.flags }, own, process.env);
@@ -87,7 +89,10 @@ function withCurrentCommand(words: readonly string[]): readonly string[] {
 }
 
 /** An empty name, or that of a group such as `hcl`, asks for a list of commands. */
-function chooseCommand(words: readonly string[]): { name: string; words: readonly string[] } {
+function chooseCommand(
+  words: readonly string[],
+  given: readonly GivenFlag[],
+): { name: string; words: readonly string[] } {
   const [first = '', second = ''] = words;
   for (const name of [`${first} ${second}`, first]) {
     if (COMMANDS.has(name)) return { name, words: words.slice(name.split(' ').length) };
@@ -96,7 +101,7 @@ function chooseCommand(words: readonly string[]): { name: string; words: readonl
   }
   if (first === '' || first === 'help' || [...HELP, '-help'].includes(first)) {
     return first === 'help' && second
-      ? chooseCommand([...words.slice(1), '--help'])
+      ? chooseCommand([...words.slice(1), '--help'], given)
       : { name: '', words: [] };
   }
 
@@ -111,19 +116,30 @@ function chooseCommand(words: readonly string[]): { name: string; words: readonl
   const fix =
     inGroup.length > 0
       ? (didYouMean(name, inGroup) ?? `Use ${inGroup.join(' or ')}.`)
-      : `${suggestion} To pass it to the engine anyway, write: terrafold run -- ${first}`;
+      : `${suggestion} ${passingOn('run', given, words)}`;
   throw new Diagnostic({ summary: `There is no command "${name}"`, fix });
 }
 
 /** The engine would say so too, but only after each unit has been prepared and initialised. */
-function checkEngineCommand(name: string, [first = '']: readonly string[]): void {
+function checkEngineCommand(name: string, given: readonly GivenFlag[], words: readonly string[]): void {
+  const [first = ''] = words;
   if (first.startsWith('-') || ENGINE_COMMANDS.includes(first)) return;
   const suggestion = didYouMean(first, ENGINE_COMMANDS);
   if (!suggestion) return;
   throw new Diagnostic({
     summary: `There is no engine command "${first}"`,
-    fix: `${suggestion} To pass it to the engine anyway, write: terrafold ${name} -- ${first}`,
+    fix: `${suggestion} ${passingOn(name, given, words)}`,
   });
+}
+
+/** Repeats the user's command, less its secrets, with our flags before a `--` and the engine's words after it. */
+function passingOn(name: string, given: readonly GivenFlag[], words: readonly string[]): string {
+  const late = sortWords(words, RUN_COMMAND_FLAGS);
+  const flags = [...late.given, ...given]
+    .filter((flag) => !flag.name.endsWith('-token'))
+    .map((flag) => `--${flag.name}=${redactUrl(flag.value)}`);
+  const command = shellCommand('terrafold', ...name.split(' '), ...flags, '--', ...late.rest);
+  return `To pass it to the engine anyway, write: ${command}`;
 }
 
 /** A flag that is neither ours nor an engine's, and that has our two dashes or stands before the `--`. */

@@ -2,6 +2,7 @@ import { dispatch } from './dispatch.ts';
 
 /** Runs a command line, reports a failure, and resolves to the exit code. */
 export function start(argv: readonly string[]): Promise<number> {
+  hideExperimentalWarnings();
   // The terminal stops the engines, and the process ends when they have. A first error often causes more.
   let hasFailed = false;
   process.on('uncaughtException', (error) => {
@@ -16,6 +17,14 @@ export function start(argv: readonly string[]): Promise<number> {
       if (exitCode > 128) setInterval(exitIfWritten, 300).unref();
       return exitCode;
     });
+}
+
+/** Such as undici's about SOCKS5. They are for those who chose the library, and would break a log of JSON lines. */
+function hideExperimentalWarnings(): void {
+  const printers = process.listeners('warning');
+  process.removeAllListeners('warning').on('warning', (warning) => {
+    if (warning.name !== 'ExperimentalWarning') for (const print of printers) print(warning);
+  });
 }
 
 /** After a signal, a wait that the command gave up on but could not cancel would keep the process alive. */

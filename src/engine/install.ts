@@ -8,6 +8,7 @@ import { errorCode, isFile } from '../support/fs/files.ts';
 import type { Log } from '../support/log.ts';
 import { download } from '../support/net/download.ts';
 import { redactUrl } from '../support/secrets/secrets.ts';
+import { systemProblem } from '../support/system-errors.ts';
 import { ENGINES, installedEnginePath, PINNED, type Release } from './locate.ts';
 
 const OFFICIAL_RELEASES = {
@@ -56,10 +57,11 @@ export async function installEngine(options: InstallOptions, release = PINNED): 
     await rename(unpacked, program);
   } catch (error) {
     if (errorCode(error) === undefined) throw error;
+    const cause = systemProblem(error);
     throw new Diagnostic({
       summary: `Cannot install ${name} in ${folder}`,
-      detail: messageOf(error),
-      fix: 'Check that the folder is writable and that its disk has room.',
+      detail: cause?.summary ?? messageOf(error),
+      fix: cause?.fix ?? 'Check that the folder is writable and that its disk has room.',
     });
   } finally {
     if (staging) await rm(staging, { recursive: true, force: true });

@@ -26,7 +26,7 @@ test.each([
   ['render --working-dir', 'needs a value'],
   ['paln', 'plan'],
   ['run-all paln', 'no engine command "paln"'],
-  ['run --all paln', 'terrafold run -- paln'],
+  ['run --all paln', 'terrafold run --all=true -- paln'],
   ['backend bootstap', 'Did you mean "backend bootstrap"?'],
   ['backend x', 'backend delete or'],
   ['catalog', 'no catalog command'],

@@ -39,3 +39,14 @@ test('the JSON of resources names no absolute path', async () => {
   const { stdout } = await box.run(['resources', '--format', 'json']);
   expect(JSON.parse(stdout).unread[0].reason).toBe('The included file gone.hcl does not exist');
 });
+
+test.each([
+  ['paln -x --all', 'run'],
+  ['run-all paln -x', 'run-all'],
+])('the way to pass %s to the engine keeps the flags and the arguments', async (words, name) => {
+  const box = sandbox();
+  const flags = ['--working-dir', 'a b', '--iam-assume-role-web-identity-token', 'secret'];
+  const { stderr } = await box.run([...words.split(' '), ...flags]);
+  const all = name === 'run' ? '--all=true ' : '';
+  expect(stderr).toContain(`write: terrafold ${name} ${all}'--working-dir=a b' -- paln -x\n`);
+});

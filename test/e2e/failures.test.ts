@@ -99,10 +99,12 @@ describeWith(['tofu'], 'a machine that lacks something', () => {
     const script = `mount -t tmpfs -o size=1m none disk && cp -r seed/u disk && cd disk && git init -q && git add -A &&
       git -c user.name=t -c user.email=t@example.test commit -qm first && touch -t 200001010000 u/* || exit
       cat /dev/zero > filler; "$@" rm u; "$@" find --filter '[HEAD...HEAD]'; echo $?
-      mount -o remount,bind,ro . && "$@" scaffold u --output-folder new/unit`;
+      mount -o remount,bind,ro . && "$@" scaffold u --output-folder new/unit
+      cd "$PWD" && XDG_DATA_HOME=$PWD/data "$@" engine install --mirror http://127.0.0.1:9`;
     const cli = [process.execPath, await cliPath()];
     const { stdout, stderr } = await box.exec('unshare', ['-Urm', 'sh', '-c', script, '-', ...cli]);
     expect(stderr).toMatch(/Git cannot show that u is committed[^]*space[^]*EROFS[^]*is read-only/);
+    expect(stderr).toMatch(/Cannot install OpenTofu[^]*EROFS[^]*is read-only/);
     expect(stdout).toBe('0\n');
   });
 

@@ -5,6 +5,8 @@ import { PassThrough, Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { ReadEntry } from 'tar';
 import { Diagnostic, messageOf } from '../diagnostic.ts';
+import { fixForCode } from '../system-errors.ts';
+import { errorCode } from './files.ts';
 import { isWithin } from './paths.ts';
 
 interface Link {
@@ -46,7 +48,9 @@ export async function extractArchive(file: string, format: string, destination: 
     throw new Diagnostic({
       summary: `Cannot unpack the ${format} archive`,
       detail: messageOf(error),
-      fix: `Check that it is a complete ${format} archive whose paths all stay inside it.`,
+      fix:
+        fixForCode(errorCode(error)) ??
+        `Check that it is a complete ${format} archive whose paths all stay inside it.`,
     });
   }
 }

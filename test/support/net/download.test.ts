@@ -111,6 +111,13 @@ it('gives a SOCKS5 proxy its password decoded', async () => {
   expect(heard[1]).toBe('\x01\x02me\x04p@ss');
 });
 
+it('shows no warning of Node.js about SOCKS5', async () => {
+  const { host, heard } = await scriptedProxy(['\x05\xff']);
+  const env = { HTTPS_PROXY: `socks5://${host}` };
+  const { stderr } = await sandbox().run(['engine', 'install', '--mirror', 'https://corp.test'], { env });
+  expect([heard.length > 0, stderr]).toEqual([true, expect.not.stringContaining('ExperimentalWarning')]);
+});
+
 it.each([
   ['3', 3],
   ['Fri, 01 Jan 2100 00:00:00 GMT', 15],
