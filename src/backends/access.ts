@@ -47,7 +47,7 @@ export function obstacleTo(purpose: Purpose, address: StateAddress, access: Stat
   if (!direct) return `the ${address.type} backend`;
   // `extra_arguments` may set a variable only for the commands that write the state.
   const env = { ...address.env, ...access.env };
-  const obstacles = direct.obstacles(address.settings, env);
+  const obstacles = direct.obstacles(address.settings, env, access.findFile);
   if (access.isWrapper)
     obstacles.push({ cause: 'an engine that is not named tofu or terraform', affects: 'place' });
   if (access.encryption) obstacles.push({ cause: 'remote_state.encryption', affects: 'encryption' });

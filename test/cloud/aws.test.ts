@@ -47,7 +47,7 @@ it('signs in to SSO at its own endpoints, renews the token, and goes on to a rol
   const calls = [];
   const roles = await serve(sts(calls));
   const signIn = async (profile, env) => {
-    const access = { env, profile, region: 'eu-west-1', configFile: box.path('config') };
+    const access = { env: { ...env, AWS_CONFIG_FILE: box.path('config') }, profile, region: 'eu-west-1' };
     return (await (await clientConfig(access, 's3', signal)).credentials()).accessKeyId;
   };
   const env = {
@@ -151,7 +151,7 @@ it.each([
   box.write({ config: `[profile p]\n${profile.replace('BOX', box.path('.'))}` });
   const [roles, container] = [await serve(sts()), await serve(json(CONTAINER))];
   const env = { ...KEYS, AWS_ENDPOINT_URL: roles.url, AWS_CONTAINER_CREDENTIALS_FULL_URI: container.url };
-  const last = await keyOf({ env, profile: 'p', configFile: box.path('config') }).catch(
+  const last = await keyOf({ env: { ...env, AWS_CONFIG_FILE: box.path('config') }, profile: 'p' }).catch(
     ({ message }) => message,
   );
   const earlier = roles.requests.map(
@@ -252,6 +252,28 @@ use_path_style = true\nendpoints = { s3 = "${s3.url.replace('127.0.0.1', '0.0.0.
     expect.stringContaining('=FILE/'),
   ]);
 });
+
+it.each([
+  ['../keys', '', '=OUTER/'],
+  ['keys', '../module', '=FILE/'],
+  ['../keys', '../module', 'a relative path in shared_credentials_file'],
+])(
+  'takes the credentials file %s of a unit with the source %j as its engine would',
+  async (file, source, expected) => {
+    const s3 = await serve((_, response) => response.writeHead(403).end());
+    const config = `bucket = "b"\nkey = "k"\nregion = "eu-west-1"\nprofile = "p"\nshared_credentials_files = ["${file}"]
+    use_path_style = true\nendpoints = { s3 = "${s3.url}" }`;
+    const box = project({
+      'u/terragrunt.hcl': `${remoteState('s3', config)}\n${source && `terraform { source = "${source}" }`}`,
+      'u/main.tf': '',
+      'u/keys': `[p]\n${WITH_KEYS}`,
+      keys: `[p]\n${WITH_KEYS.replace('FILE', 'OUTER')}`,
+      'module/main.tf': '',
+    });
+    const { stderr } = await box.cli('backend orphans');
+    expect(s3.requests[0]?.headers.authorization ?? stderr).toContain(expected);
+  },
+);
 
 it('does not sign in as the machine with skip_metadata_api_check', async () => {
   const metadata = await serve({});

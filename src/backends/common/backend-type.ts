@@ -82,6 +82,8 @@ export interface Requester {
   readonly env: Environment;
   /** The version of the engine that the request stands in for, if there is one. May start it. */
   readonly engineVersion?: () => Promise<string | undefined>;
+  /** What that engine finds at a relative path. Undefined where only its working folder would tell. */
+  readonly findFile?: (relative: string) => string | undefined;
 }
 
 export interface BootstrapOptions {
@@ -94,7 +96,7 @@ export interface BootstrapOptions {
 /** Reaching states without an engine. Use it only where `obstacleTo` finds nothing. */
 interface DirectAccess {
   /** Every setting, variable and spelling that is not known to be honoured exactly. */
-  obstacles(settings: Entries, env: Environment): Obstacle[];
+  obstacles(settings: Entries, env: Environment, findFile: Requester['findFile']): Obstacle[];
   /** `backend delete` then warns and exits with 0, as scripts expect of this type. */
   readonly warnsOfObstacles?: boolean;
   open(address: StateAddress, requester: Requester): Promise<StateStore>;

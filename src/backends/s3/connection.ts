@@ -13,8 +13,9 @@ import { proxyVariable } from '../../support/net/proxy.ts';
 import { satisfies } from '../../support/version-constraint.ts';
 import type { Requester } from '../common/backend-type.ts';
 import { isOn, textIn, textOf, textsIn } from '../common/settings.ts';
+import { filesOf } from './files.ts';
 import { rolesOf } from './roles.ts';
-import { ACCESS_FIX, pathIn, s3EndpointOf } from './settings.ts';
+import { ACCESS_FIX, s3EndpointOf } from './settings.ts';
 
 const S3_CLIENTS = new Cache<Promise<S3>>('command');
 
@@ -31,7 +32,9 @@ export interface S3Connection {
 
 /** Units that reach AWS in the same way share their clients, and so log in once. */
 export async function connectS3(settings: Entries, requester: Requester): Promise<S3Connection> {
-  const { loader, env } = requester;
+  const { loader } = requester;
+  const env = { ...requester.env };
+  for (const { variable, file } of filesOf(settings, requester.env, requester.findFile)) env[variable] = file;
   const { stopped } = loader.options.processes;
   let access = accessOf(settings, env);
   if (access.profile && keysIn(env) && (await prefersVariables(settings, requester)))
@@ -91,7 +94,6 @@ async function checkAccount(settings: Entries, account: () => Promise<string>): 
 
 function accessOf(settings: Entries, env: Environment): AwsAccess {
   const text = (name: string): string | undefined => textIn(settings, name);
-  const file = (name: string): string | undefined => pathIn(settings, name, env);
   const endpoint = (service: string): string | undefined =>
     withScheme(
       textIn(entriesOf(settings.get('endpoints')), service) ??
@@ -100,11 +102,7 @@ function accessOf(settings: Entries, env: Environment): AwsAccess {
     );
   const [accessKeyId, secretAccessKey] = [text('access_key'), text('secret_key')];
   return {
-    env: {
-      ...env,
-      AWS_CA_BUNDLE: file('custom_ca_bundle') ?? env.AWS_CA_BUNDLE,
-      ...(isOn(settings, 'skip_metadata_api_check') && { AWS_EC2_METADATA_DISABLED: 'true' }),
-    },
+    env: isOn(settings, 'skip_metadata_api_check') ? { ...env, AWS_EC2_METADATA_DISABLED: 'true' } : env,
     proxies: proxiesOf(settings, env),
     // The engines count the first attempt among these.
     maxAttempts: Number(text('max_retries')) || undefined,
@@ -118,8 +116,6 @@ function accessOf(settings: Entries, env: Environment): AwsAccess {
       accessKeyId && secretAccessKey
         ? { accessKeyId, secretAccessKey, sessionToken: text('token') }
         : undefined,
-    credentialsFile: file('shared_credentials_file'),
-    configFile: file('shared_config_file'),
     endpoints: {
       // The profile has a say in whether the endpoint of all services counts.
       s3: withScheme(s3EndpointOf(settings, { ...env, AWS_ENDPOINT_URL: undefined })),

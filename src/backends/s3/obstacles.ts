@@ -1,12 +1,11 @@
 import path from 'node:path';
-import { expandHome } from '../../cloud/aws/profiles.ts';
-import { entriesOf } from '../../config/schema/setting.ts';
 import { type Entries, isMapping, isSequence } from '../../hcl/values/value.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
 import type { Environment } from '../../support/environment.ts';
-import type { Obstacle } from '../common/backend-type.ts';
+import type { Obstacle, Requester } from '../common/backend-type.ts';
 import { textIn, textOf } from '../common/settings.ts';
-import { pathIn, s3EngineSettings, tidyKey, workspacePrefixOf } from './settings.ts';
+import { filesOf } from './files.ts';
+import { s3EngineSettings, tidyKey, workspacePrefixOf } from './settings.ts';
 
 const ROLE = ['role_arn', 'session_name', 'duration', 'policy', 'policy_arns'];
 
@@ -52,9 +51,11 @@ const HONOURED_VARIABLES = new RegExp(
   ].join('|')})$`,
 );
 
-const FILE_VARIABLES = /^AWS_((CONFIG|SHARED_CREDENTIALS|\w+_TOKEN)_FILE|CA_BUNDLE)$/;
-
-export function s3Obstacles(settings: Entries, env: Environment): Obstacle[] {
+export function s3Obstacles(
+  settings: Entries,
+  env: Environment,
+  findFile?: Requester['findFile'],
+): Obstacle[] {
   const spellings = { key: textIn(settings, 'key') ?? '', workspace_key_prefix: workspacePrefixOf(settings) };
   // Alone, http_proxy does not say which way HTTPS is meant to take.
   const isOfRequests = (name: string): boolean =>
@@ -75,25 +76,14 @@ export function s3Obstacles(settings: Entries, env: Environment): Obstacle[] {
     ...Object.keys(env)
       .filter((name) => env[name] && !isHonoured(name, env))
       .map((name): Obstacle => ({ cause: `the variable ${name}`, affects: 'request' })),
-    ...relativePaths(settings, env).map((name): Obstacle => ({
-      cause: `a relative path in ${name}`,
-      // Another file of credentials may name another caller, where other authorities can only fail.
-      affects: /ca_bundle/i.test(name) ? 'request' : 'connection',
-    })),
+    ...filesOf(settings, env, findFile)
+      .filter(({ file }) => !path.isAbsolute(file))
+      .map(({ variable, origin }): Obstacle => ({
+        cause: `a relative path in ${origin}`,
+        // Another file of credentials may name another caller, where other authorities can only fail.
+        affects: variable === 'AWS_CA_BUNDLE' ? 'request' : 'connection',
+      })),
   ];
-}
-
-/** Where a file is named that an engine takes from its own working folder. */
-function relativePaths(settings: Entries, env: Environment): string[] {
-  const web = entriesOf(settings.get('assume_role_with_web_identity'));
-  const files = [
-    ...['shared_credentials_file', 'shared_config_file', 'custom_ca_bundle'].map(
-      (name) => [name, pathIn(settings, name, env)] as const,
-    ),
-    ['web_identity_token_file', pathIn(web, 'web_identity_token_file', env)] as const,
-    ...Object.entries(env).filter(([name]) => FILE_VARIABLES.test(name)),
-  ];
-  return files.filter(([, file]) => file && !path.isAbsolute(expandHome(file))).map(([name]) => name);
 }
 
 /** Bootstrap has no engine to turn to. It follows the proxy settings, and refuses what else it would pass over. */

@@ -4,17 +4,13 @@ import type { Entries } from '../../hcl/values/value.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
 import type { Environment } from '../../support/environment.ts';
 import { tagsIn, textIn, textsIn } from '../common/settings.ts';
-import { pathIn } from './settings.ts';
 
 const SECONDS_IN: Record<string, number> = { h: 3600, m: 60, s: 1, ms: 0.001 };
 
 /** The roles of an s3 backend, in the order that they are assumed. */
 export function rolesOf(settings: Entries, env: Environment): Role[] {
   const web = entriesOf(settings.get('assume_role_with_web_identity'));
-  const webIdentityToken =
-    textIn(web, 'web_identity_token') ??
-    pathIn(web, 'web_identity_token_file', env) ??
-    env.AWS_WEB_IDENTITY_TOKEN_FILE;
+  const webIdentityToken = textIn(web, 'web_identity_token') ?? env.AWS_WEB_IDENTITY_TOKEN_FILE;
   const fromVariables = { arn: env.AWS_ROLE_ARN, sessionName: env.AWS_ROLE_SESSION_NAME };
   const nested = entriesOf(settings.get('assume_role'));
   // Before assume_role, its fields stood among the other settings, most of them with this prefix.

@@ -1,9 +1,8 @@
 import path from 'node:path';
-import { expandHome } from '../../cloud/aws/profiles.ts';
 import { entriesOf } from '../../config/schema/setting.ts';
 import { boolValue, type Entries } from '../../hcl/values/value.ts';
 import type { Environment } from '../../support/environment.ts';
-import { textIn, textsIn, without } from '../common/settings.ts';
+import { textIn, without } from '../common/settings.ts';
 
 export const ACCESS_FIX = "Check the backend's settings and your AWS credentials.";
 
@@ -35,13 +34,6 @@ export function s3EndpointOf(settings: Entries, env: Environment): string | unde
     textIn(settings, 'endpoint') ??
     (env.AWS_ENDPOINT_URL_S3 || env.AWS_S3_ENDPOINT || shared || undefined)
   );
-}
-
-/** The file in a setting, or the first in its plural. The engines expand variables and `~` in it. */
-export function pathIn(settings: Entries, name: string, env: Environment): string | undefined {
-  const file = textsIn(settings, `${name}s`)[0] ?? textIn(settings, name);
-  const valueOf = (_: string, braced?: string, bare = ''): string => env[braced ?? bare] ?? '';
-  return file ? expandHome(file.replace(/\$(?:\{(\w+)\}|(\w+))/g, valueOf)) : undefined;
 }
 
 /** They tell Terragrunt how to create the storage. An engine would reject them. */

@@ -21,8 +21,6 @@ export interface AwsAccess {
   readonly region?: string;
   readonly profile?: string;
   readonly keys?: AwsKeys;
-  readonly credentialsFile?: string;
-  readonly configFile?: string;
   readonly endpoints?: Readonly<Partial<Record<AwsService, string>>>;
   readonly stsRegion?: string;
   readonly fips?: boolean;

@@ -17,11 +17,11 @@ export function profileTexts(caches: Caches, access: AwsAccess): string {
   return `${read(configFilepath)}\0${read(filepath)}`;
 }
 
-function namedFiles({ env, configFile, credentialsFile }: AwsAccess): SourceProfileInit {
+function namedFiles({ env }: AwsAccess): SourceProfileInit {
   const named = (file: string | undefined): string | undefined => (file ? expandHome(file) : undefined);
   return {
-    filepath: named(credentialsFile ?? env.AWS_SHARED_CREDENTIALS_FILE),
-    configFilepath: named(configFile ?? env.AWS_CONFIG_FILE),
+    filepath: named(env.AWS_SHARED_CREDENTIALS_FILE),
+    configFilepath: named(env.AWS_CONFIG_FILE),
   };
 }
 

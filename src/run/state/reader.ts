@@ -10,15 +10,26 @@ import type { State } from '../../engine/state/state.ts';
 import { tombstoneReason } from '../../engine/state/tombstone.ts';
 import { asFailure, ifValid, orElse } from '../../support/diagnostic.ts';
 import type { Environment } from '../../support/environment.ts';
-import { statOf } from '../../support/fs/files.ts';
+import { isFile, statOf } from '../../support/fs/files.ts';
+import { isWithin } from '../../support/fs/paths.ts';
 import { suggestedStateCommand } from '../../support/shell/suggested-command.ts';
 import { initialisedAddressOf, initialisedBackendOf, selectedWorkspace } from '../../workdir/init-record.ts';
-import { locationOf, type LocationOptions } from '../../workdir/location.ts';
+import { type Location, locationOf, type LocationOptions } from '../../workdir/location.ts';
 import { stateAddressOf, type UnitState } from '../../workdir/states/address.ts';
 import { terragruntFoldersOf } from '../../workdir/states/stranded.ts';
 import { mayBeWrapper, versionOf } from '../calls/engine-choice.ts';
 import type { Engine, EngineCall } from '../calls/engine.ts';
 import { Refusal } from '../calls/failures.ts';
+
+/** The unit's own files are laid over its source, so they count before any copy is made. */
+function fileFinder(location: Location | undefined): StateAccess['findFile'] {
+  if (!location) return undefined;
+  const { unitDir, source } = location;
+  return (relative) => {
+    const file = path.resolve(unitDir, relative);
+    return !source || (isWithin(unitDir, file) && isFile(file)) ? file : undefined;
+  };
+}
 
 /** Reads one unit's state, directly where that is as good as asking the engine. */
 export class StateReader {
@@ -47,6 +58,7 @@ export class StateReader {
       env: env ?? { ...address?.env, ...backendEnvironment(unit) },
       run: (...call) => engine.capture(...call),
       engineVersion: () => unit.resolve(() => ifValid(() => versionOf(unit, engine.options).version)),
+      findFile: fileFinder(ifValid(() => locationOf(unit, this.locations))),
       isWrapper: mayBeWrapper(unit, engine.options),
       encryption: backendOf(settings)?.encryption,
     }));
