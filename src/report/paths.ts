@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { CHECKOUT } from '../run/plan/agreement.ts';
+import { CHECKOUT } from '../run/review/agreement.ts';
 import { ancestorsOf, isWithin, relativePath } from '../support/fs/paths.ts';
 import { escapeRegExp } from '../support/text/regexp.ts';
 

@@ -3,7 +3,7 @@ import type { EngineCommand } from '../../engine/command/command.ts';
 import { isSuccess } from '../../run/events/events.ts';
 import { planOfApply } from '../../run/plan/apply-step.ts';
 import type { PlanGate } from '../../run/plan/gates.ts';
-import { Review } from '../../run/plan/review.ts';
+import { Review } from '../../run/review/review.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
 import type { Environment } from '../../support/environment.ts';
 import { relativePath } from '../../support/fs/paths.ts';

@@ -3,7 +3,7 @@ import { failOnProblem } from '../../report/summary/fail-on.ts';
 import { readSummaries } from '../../report/summary/read.ts';
 import type { Summary, UnitSummary } from '../../report/summary/summary.ts';
 import { describeBreak } from '../../run/events/unit-plan.ts';
-import { Review } from '../../run/plan/review.ts';
+import { Review } from '../../run/review/review.ts';
 import { Diagnostic, type Problem } from '../../support/diagnostic.ts';
 import { isDirectory } from '../../support/fs/files.ts';
 import { ancestorsOf, relativePath } from '../../support/fs/paths.ts';

@@ -22,16 +22,17 @@ export function concealValues(
   };
   const each = (members: PlannedMembers): PlannedMembers =>
     Object.fromEntries(Object.entries(members).map(([key, value]) => [key, one(value)]));
+  /** One member lists the values of all those whose keys are secret, in the order of the keys. */
+  const withoutSecretKeys = (members: PlannedMembers): PlannedMembers => {
+    const secret = new Set(Object.keys(members).filter((key) => key === HIDDEN || isSecret(key)));
+    if (secret.size === 0) return members;
+    const named = Object.entries(members).filter(([key]) => !secret.has(key));
+    return { ...Object.fromEntries(named), [HIDDEN]: [...secret].sort().map((key) => members[key] ?? null) };
+  };
   const one = (value: PlannedValue): PlannedValue => {
     if (isList(value)) return value.map(one);
     const members = membersOf(value);
-    if (members) {
-      // One member stands for all whose keys are secret.
-      const shown = Object.entries(members).map(([key, part]) =>
-        isSecret(key) ? ([HIDDEN, SENSITIVE_VALUE] as const) : ([key, one(part)] as const),
-      );
-      return { members: Object.fromEntries(shown) };
-    }
+    if (members) return { members: withoutSecretKeys(each(members)) };
     if (typeof value === 'object') return value;
     const rest = typeof value === 'string' ? nameCheckout(conceal(value)) : value;
     return isSecret(rest) ? SENSITIVE_VALUE : rest;

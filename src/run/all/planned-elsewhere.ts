@@ -13,7 +13,7 @@ import {
 } from '../../hcl/values/value.ts';
 import { memberOf } from '../../support/member-of.ts';
 import { HIDDEN } from '../../support/secrets/secrets.ts';
-import { CHECKOUT } from '../plan/agreement.ts';
+import { CHECKOUT } from '../review/agreement.ts';
 import { type ChangedOutputs, plannedOutputsIn } from './output-changes.ts';
 
 /** What the summary of another run says of a unit's outputs. */

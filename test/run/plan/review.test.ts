@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { Review } from '../../../src/run/plan/review.ts';
+import { Review } from '../../../src/run/review/review.ts';
 import { describeWith, sandbox } from '../../support/index.ts';
 import { COUNTS_X, dependent, HOLDS_X, runner, standings, upstream } from './rig.ts';
 

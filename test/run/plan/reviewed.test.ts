@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { changesIn } from '../../../src/engine/plan/json.ts';
 import { valuesIn } from '../../../src/engine/plan/values.ts';
 import { concealValues } from '../../../src/report/summary/conceal-values.ts';
-import { Review } from '../../../src/run/plan/review.ts';
+import { Review } from '../../../src/run/review/review.ts';
 import { concealer } from '../../../src/support/secrets/secrets.ts';
 import { describeWith, sandbox } from '../../support/index.ts';
 import { dependent, HOLDS_X, standings, upstream } from './rig.ts';
@@ -17,8 +17,12 @@ describe('against the values of a summary, a real plan', () => {
   const output = (after, more = {}) => ({
     output_changes: { o: { actions: ['update'], before: 0, after, ...more } },
   });
-  const keyed = (...keys) => ({
-    resource_changes: keys.map((key) => ({ address: `r.a["${key}"]`, change: { actions: ['delete'] } })),
+  const deleting = (...addresses) => ({
+    resource_changes: addresses.map((address) => ({ address, change: { actions: ['delete'] } })),
+  });
+  const keyed = (...keys) => deleting(...keys.map((key) => `r.a["${key}"]`));
+  const sized = (...sizes) => ({
+    resource_changes: sizes.map((v) => ({ ...update(0, v).resource_changes[0], address: 'r.a["hunter2"]' })),
   });
   const invoking = (times) => ({ action_invocations: Array(times).fill({ address: 'action.a.b' }) });
   const imported = (id) => resource('no-op', {}, {}, { importing: { id } });
@@ -66,6 +70,15 @@ describe('against the values of a summary, a real plan', () => {
     ['has another text around a secret', update('', 'a hunter2 b'), update('', 'a hunter2 c'), other],
     ['has a short secret, and one for a key', update(0, [42, { hunter2: 1 }]), update(0, [43, { x: 1 }]), []],
     ['differs beside a secret key', update(0, { hunter2: 1, n: 1 }), update(0, { x: 1, n: 2 }), other],
+    ['differs under a secret key', update(0, { hunter2: 1 }), update(0, { hunter2: 2 }), other],
+    ['gains a key beside a secret one', update(0, { hunter2: 1 }), update(0, { hunter2: 1, x: 1 }), other],
+    ['keeps what a secret key had', ...Array(2).fill(update({ hunter2: 1 }, { hunter2: 1, 42: 2 })), []],
+    [
+      'changes what a secret key kept',
+      update({ hunter2: 1 }, { hunter2: 1, n: 1 }),
+      update({ hunter2: 1 }, { hunter2: 2, n: 1 }),
+      other,
+    ],
     ['removes another item', update(['a', 'b'], ['a']), update(['a', 'b'], ['b']), other],
     ['names its own checkout', update('', '/there/f'), update('', '/here/f'), []],
     ['finishes a replacement', replaced, resource('create', null, { v: 1, w: 'flagged' }), []],
@@ -102,6 +115,21 @@ describe('against the values of a summary, a real plan', () => {
       keyed('x', 'y'),
       ['delete r.a["y"] (reviewed as update)'],
     ],
+    ['gives hidden keys their values in another order', sized(1, 2, 3), sized(3, 1, 2), []],
+    ['has done some hidden keys already', sized(1, 2, 3), sized(3), []],
+    [
+      'gives two hidden keys the value of one',
+      sized(1, 2),
+      sized(2, 2),
+      ['update r.a["hunter2"] (with another v)'],
+    ],
+    [
+      'reaches past a hidden key',
+      deleting('module.m["hunter2"].r.a'),
+      deleting('module.m["x"].module.n["y"].r.a'),
+      ['delete module.m["x"].module.n["y"].r.a'],
+    ],
+    ['has a key that was hidden with its quotes', deleting('r.a[(sensitive)]'), keyed('x'), []],
     ['writes an output', {}, output(1), ['update output o']],
     ['writes another output value', output(1), output(2), ['update output o (with another value)']],
     [

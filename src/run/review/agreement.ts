@@ -13,17 +13,37 @@ export const CHECKOUT = '<checkout>';
 
 const isMarked = (value: PlannedValue, mark: string): boolean => memberOf(value, 'is') === mark;
 
-/** Puts back what a summary leaves to the place where it is applied: the checkout, and what was there before. */
-export function restored(seen: PlannedValue, before: unknown, checkout: string): PlannedValue {
+/** Puts back what a summary leaves to the place where it is applied: the checkout, secret keys and what was before. */
+export function restored(
+  seen: PlannedValue,
+  real: PlannedValue,
+  before: unknown,
+  checkout: string,
+): PlannedValue {
   if (typeof seen === 'string') return seen.replaceAll(CHECKOUT, () => checkout);
   if (isMarked(seen, 'unchanged')) return before === undefined ? seen : knownValue(before);
-  if (isList(seen)) return seen.map((item, index) => restored(item, memberOf(before, index), checkout));
+  const part = (value: PlannedValue, key: string | number): PlannedValue =>
+    restored(value, valueOf(membersOf(real) ?? real, key), memberOf(before, key), checkout);
+  if (isList(seen)) return seen.map(part);
   const members = membersOf(seen);
   if (!members) return seen;
-  const entries = Object.entries(members).map(
-    ([key, value]) => [key, restored(value, memberOf(before, key), checkout)] as const,
+  const entries = withRealKeys(members, membersOf(real)).map(
+    ([key, value]) => [key, part(value, key)] as const,
   );
   return { members: Object.fromEntries(entries) };
+}
+
+/** The values whose keys were hidden belong, in order, to the real keys that the summary does not name. */
+function withRealKeys(seen: PlannedMembers, real: PlannedMembers = {}): [string, PlannedValue][] {
+  const { [HIDDEN]: hidden = null, ...named } = seen;
+  if (!isList(hidden)) return Object.entries(seen);
+  const keys = Object.keys(real)
+    .filter((key) => !Object.hasOwn(named, key))
+    .sort();
+  return [
+    ...Object.entries(named),
+    ...hidden.map((value, at): [string, PlannedValue] => [keys[at] ?? HIDDEN + at, value]),
+  ];
 }
 
 /** Whether the real value is one that the reviewed value left room for. `isNew` is for an object with no past. */
@@ -45,14 +65,13 @@ export function agree(seen: PlannedValue, real: PlannedValue, isNew: boolean): b
   }
   const [ours, theirs] = [membersOf(seen), membersOf(real)];
   if (!ours || !theirs) return seen === real;
-  // Any member that was not shown may be one of those whose keys are secret.
-  return Object.keys(HIDDEN in ours ? ours : { ...ours, ...theirs }).every((key) =>
+  return Object.keys({ ...ours, ...theirs }).every((key) =>
     agree(valueOf(ours, key), valueOf(theirs, key), isNew),
   );
 }
 
-const valueOf = (members: PlannedMembers, key: string): PlannedValue =>
-  (memberOf(members, key) ?? null) as PlannedValue;
+const valueOf = (whole: unknown, key: string | number): PlannedValue =>
+  (memberOf(whole, key) ?? null) as PlannedValue;
 
 const holdsUnknown = (value: PlannedValue): boolean =>
   isMarked(value, 'unknown') ||

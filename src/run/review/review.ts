@@ -4,27 +4,20 @@ import {
   type PlannedMembers,
   type PlannedValue,
   type PlanValues,
-  type ResourceValues,
   valuesIn,
 } from '../../engine/plan/values.ts';
 import { memberOf } from '../../support/member-of.ts';
 import { remember } from '../../support/memo.ts';
-import { HIDDEN } from '../../support/secrets/secrets.ts';
 import { endsOf, type PlannedMove } from '../events/unit-plan.ts';
-import { agree, fits, restored } from './agreement.ts';
-import type { PlanGate } from './gates.ts';
+import { agree, restored } from './agreement.ts';
+import type { PlanGate } from '../plan/gates.ts';
+import { fitsAddress, type Step, stepMatcher, withoutDeposed } from './steps.ts';
 
 /** A unit's plan as it was shown. */
 export interface ReviewedPlan extends Omit<PlanChanges, 'drift'> {
   readonly moves: readonly PlannedMove[];
   /** Without them, only names and actions are compared. */
   readonly values?: PlanValues;
-}
-
-/** A resource's change. In a real plan, `before` is the object as it is now. */
-interface Step extends ResourceChange {
-  readonly values?: ResourceValues;
-  readonly before?: unknown;
 }
 
 /** The plans that the user has seen. A unit may have several, and may do what any of them showed. */
@@ -57,19 +50,19 @@ export class Review {
     const befores = (document.resource_changes ?? []).flatMap((resource) =>
       resourceChange(resource) ? [resource.change.before] : [],
     );
-    const candidatesOf = stepFinder(seen.flatMap(stepsOf));
+    const inStep = stepMatcher(seen.flatMap(stepsOf), (candidates, step) => this.#inStep(candidates, step));
     const seenMoves = seen.flatMap((plan) => plan.moves).map((move) => this.#describe(move));
     const invocations = seen.flatMap((plan) => plan.invocations);
     return [
       ...moves.map((move) => this.#describe(move)).filter((move) => !seenMoves.includes(move)),
       ...stepsOf(real).flatMap((step, at) =>
-        step.action === 'read' ? [] : this.#inStep(candidatesOf(step), { ...step, before: befores[at] }),
+        step.action === 'read' ? [] : inStep({ ...step, before: befores[at] }),
       ),
       ...real.outputs.flatMap((output) =>
         this.#inOutput(seen, output, real.values.outputs, document.output_changes?.[output.name]?.before),
       ),
       ...real.invocations.flatMap((address) => {
-        const at = invocations.findIndex((one) => fits(one, address));
+        const at = invocations.findIndex((one) => fitsAddress(one, address));
         if (at >= 0) invocations.splice(at, 1);
         return at < 0 ? `invoke ${address}` : [];
       }),
@@ -103,8 +96,9 @@ export class Review {
     const isUnlisted = !isNew && !seen.attributes.includes(name);
     if (isUnlisted && (seen.action === 'update' || value === undefined)) return false;
     if (!seen.values || (value === undefined && isNew && seen.action === 'replace')) return true;
-    const expected = restored(value ?? null, memberOf(step.before, name), this.checkout);
-    return agree(expected, step.values?.attributes[name] ?? null, isNew && seen.action === 'replace');
+    const real = step.values?.attributes[name] ?? null;
+    const expected = restored(value ?? null, real, memberOf(step.before, name), this.checkout);
+    return agree(expected, real, isNew && seen.action === 'replace');
   }
 
   #inOutput(
@@ -118,9 +112,9 @@ export class Review {
       outputs.some((one) => one.name === name && (one.action === 'delete') === (action === 'delete')),
     );
     if (showing.length === 0) return [what];
+    const value = real[name] ?? null;
     const shows = ({ values }: ReviewedPlan): boolean =>
-      !values ||
-      agree(restored(values.outputs[name] ?? null, before, this.checkout), real[name] ?? null, false);
+      !values || agree(restored(values.outputs[name] ?? null, value, before, this.checkout), value, false);
     return action === 'delete' || showing.some(shows) ? [] : [`${what} (with another value)`];
   }
 }
@@ -130,8 +124,6 @@ const stepsOf = ({ resources, values }: Pick<ReviewedPlan, 'resources' | 'values
 
 const actionsOf = ({ action, also = [] }: ResourceChange): Action[] => [action, ...also];
 
-const withoutDeposed = (address: string): string => address.replace(/ \(deposed object \w+\)$/, '');
-
 function allows(seen: Step, action: Action, step: Step): boolean {
   if (actionsOf(seen).includes(action)) return true;
   // An unknown forces a replacement that the real value may not, and a retry may find one half done.
@@ -139,40 +131,6 @@ function allows(seen: Step, action: Action, step: Step): boolean {
   return (
     seen.action === 'replace' && (isDeposed ? action === 'delete' : ['update', 'create'].includes(action))
   );
-}
-
-/** Reviewed steps with one action and one address, whose key is hidden. */
-interface HiddenSteps {
-  readonly first: Step;
-  readonly distinct: Map<string, Step>;
-  /** How many of them no real step has used yet. */
-  left: number;
-}
-
-/** Finds the reviewed steps that may be a real one. A key that was hidden stands for one object, and no more. */
-function stepFinder(steps: readonly Step[]): (real: Step) => Step[] {
-  const byAddress = new Map<string, Step[]>();
-  for (const step of steps) remember(byAddress, step.address, () => []).push(step);
-  // The instances of a large sensitive map share one address, and most of them their values too.
-  const hidden = new Map<string, HiddenSteps>();
-  for (const step of steps.filter(({ address }) => address.includes(HIDDEN))) {
-    const create = (): HiddenSteps => ({ first: step, distinct: new Map<string, Step>(), left: 0 });
-    const group = remember(hidden, `${step.action} ${step.address}`, create);
-    group.distinct.set(JSON.stringify(step), step);
-    group.left++;
-  }
-  return ({ address, action }) => {
-    const named =
-      byAddress.get(address) ??
-      byAddress.get(withoutDeposed(address))?.filter((step) => step.action === 'replace');
-    if (named) return named;
-    const fitting = [...hidden.values()].filter(
-      ({ first, left }) => left > 0 && fits(first.address, address),
-    );
-    const used = fitting.find(({ first }) => first.action === action) ?? fitting[0];
-    if (used) used.left--;
-    return [...(used?.distinct.values() ?? [])];
-  };
 }
 
 function inTool(seen: readonly ReviewedPlan[], real: PlannedMembers): string[] {
