@@ -27,8 +27,6 @@ interface Place {
   readonly marked: boolean;
 }
 
-const LONGEST_QUOTED = 60;
-
 /** Every part that does not convert to the variable's type, and every attribute that the type drops. */
 export function typeVerdicts(variable: Variable, value: Value): Verdict[] {
   const place: Place = { variable, path: [], name: variable.name, marked: false };
@@ -87,9 +85,7 @@ function wrongKind(value: Value, constraint: Constraint, place: Place): Verdict 
   const summaryOf = (what: string): string => `${place.name} must be ${wanted}, but is ${what}`;
   const otherwise = { summary: summaryOf(found), fix };
   if (value.kind !== 'string' || isSecret(place)) return mismatch(place, otherwise, value);
-  const characters = [...value.value];
-  const cut = characters.length > LONGEST_QUOTED ? '…' : '';
-  const summary = summaryOf(`the string ${quote(characters.slice(0, LONGEST_QUOTED).join(''))}${cut}`);
+  const summary = summaryOf(`the string ${quote(value.value)}`);
   return { ...mismatch(place, { summary, fix }, value), quotes: { value, otherwise } };
 }
 

@@ -58,9 +58,7 @@ function convertAt(value: Value, type: Type, outer: Place): Value {
   const converted = convertBare(value, type, place);
   if (converted) return withMarks(converted, value.marks);
   const found =
-    value.kind === 'string' && !place.secret
-      ? `the string ${quote(value.value.slice(0, 60))}`
-      : describeValue(value);
+    value.kind === 'string' && !place.secret ? `the string ${quote(value.value)}` : describeValue(value);
   throw failure(
     `Expected ${type.kind === 'object' ? 'an' : 'a'} ${describeType(type)}, but found ${found}`,
     place,

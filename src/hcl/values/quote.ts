@@ -14,10 +14,9 @@ const ESCAPES = new Map(
 
 const LONGEST_IN_A_MESSAGE = 200;
 
-/** For a message: of a long text, only the start. */
+/** For a message. A long text is left out, and never cut: the start of a secret would not be found and hidden. */
 export function quote(text: string): string {
-  if (text.length <= LONGEST_IN_A_MESSAGE) return quoteWhole(text);
-  return `${quoteWhole(text.slice(0, LONGEST_IN_A_MESSAGE).toWellFormed())}...`;
+  return text.length <= LONGEST_IN_A_MESSAGE ? quoteWhole(text) : `"..." (${text.length} characters)`;
 }
 
 /** Quotes text as Go's `%q` does, which leaves nothing invisible. */

@@ -74,10 +74,13 @@ test('a search reads no more of what it looks for than each item holds', () => {
   expect(reads).toBeLessThan(20 * items.length);
 });
 
-test('an error quotes only the start of a long text', () => {
-  const { summary } = problemOf(() => evaluateText('lookup({}, big)', { big }));
-  expect(summary).toBe(`The object has no key "${'A'.repeat(200)}"...`);
-});
+test.each(['lookup({}, big)', 'tonumber(big)'])(
+  '%s quotes no part of a long text, as it may be a secret',
+  (call) => {
+    const { summary } = problemOf(() => evaluateText(call, { big }));
+    expect(summary).toMatch(/ "\.\.\." \(\d+ characters\)$/);
+  },
+);
 
 /** Evaluates with a function `work(steps)`, and gives the steps that it was asked for and any error. */
 function withWork(text: string, variables = {}) {
