@@ -63,7 +63,7 @@ inputs = merge(dependency.vault.outputs, {
   input = "before \${sensitive(get_env("S_input"))} after"
   read  = read_terragrunt_config("../shared.hcl").locals.it
   key   = sensitive({ (get_env("S_key")) = true, password = true })
-  token = sensitive({ (get_env("S_token")) = true })
+  token = merge(sensitive({ (get_env("S_token")) = true }), jsondecode(sops_decrypt_file("../sops/tenants.json")))
   typed = sensitive({ host = true })
   jsonKey = sensitive(jsonencode({ (get_env("S_jsonKey")) = true }))
   picked  = local.picked.open
@@ -181,6 +181,7 @@ for (const [round, engine] of (['tofu', 'terraform'] as const).entries()) {
         '.catalog/terragrunt.hcl': tool(complain('values.all[0]')),
         'stack/terragrunt.stack.hcl': `unit "it" {\nsource = "../.catalog"\npath = "it"\nvalues = { all = [${marked('stack')}] }\n}`,
         'sops/it.json': JSON.stringify({ it: secrets.sops }),
+        'sops/tenants.json': JSON.stringify({ tenant: true }),
         'sops/terragrunt.hcl': tool(complain('jsondecode(sops_decrypt_file("it.json")).it')),
         'role/terragrunt.hcl': `iam_role = "arn:aws:iam::123456789012:role/it"\n${tool(complain('"sh"', '$AWS_SECRET_ACCESS_KEY'))}`,
         'backend/main.tf': 'terraform {\nbackend "http" {}\n}',
@@ -199,7 +200,8 @@ for (const [round, engine] of (['tofu', 'terraform'] as const).entries()) {
       };
       const box = sandbox(given);
       const { stdout: ageKey } = await box.exec('age-keygen', []);
-      await box.exec('sops', ['--encrypt', '--in-place', '--age', /age1\w+/.exec(ageKey)[0], 'sops/it.json']);
+      for (const file of ['sops/it.json', 'sops/tenants.json'])
+        await box.exec('sops', ['--encrypt', '--in-place', '--age', /age1\w+/.exec(ageKey)[0], file]);
       const flags = [
         ...['s.json', 's.md', 's.html'].map((file) => `--summary-file=${file}`),
         ...[
@@ -223,7 +225,9 @@ for (const [round, engine] of (['tofu', 'terraform'] as const).entries()) {
       const { refused, shown, cut, unsaved } = units;
       expect(shown.plan?.text, stderr).toMatch(/"open",[^]*\(sensitive\)/);
       expect(shown.plan.text).toMatch(/\+ password = \[\s+\+ \{\s+\+ host = true/);
-      expect(JSON.stringify(shown.plan.resources)).not.toContain('password');
+      // The module spells out one key, and the file that sops encrypted shows another.
+      for (const key of ['password', 'tenant'])
+        expect(shown.plan.text).toContain(`terraform_data.each["${key}"]`);
       expect(unsaved.error.fix).toContain('--feature token="${FEATURE_TOKEN:?}"');
       expect(refused.error.detail).toMatch(/Not acceptable:\s+\(sensitive\)/);
       for (const name of COMPLAINERS) expect(units[name].error.detail, name).toBe('refused (sensitive)');

@@ -35,6 +35,8 @@ export const sopsDecryptFile: TerragruntFunction = ({ file: { dir, unit } }) =>
       const byCredentials = loader.caches.get(PLAIN_TEXTS, target, () => new Map());
       const start = (): Pending<string> => new Pending(decrypt(loader.options.processes, target, env));
       const text = remember(byCredentials, credentials.cacheKey(), start).get();
+      // sops encrypts a file's values, and leaves its keys in plain sight.
+      unit.secrets.notePublic(loader.readText(target));
       return withMarks(stringValue(text), new Set([SENSITIVE]));
     },
   });

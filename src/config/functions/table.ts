@@ -3,9 +3,8 @@ import type { HclFunction, Names } from '../../hcl/eval/scope.ts';
 import { spend } from '../../hcl/eval/steps.ts';
 import { BUILTINS } from '../../hcl/functions/builtins.ts';
 import type { FunctionHost } from '../../hcl/functions/host.ts';
-import { SENSITIVE, withMarks } from '../../hcl/values/marks.ts';
+import { withMarks } from '../../hcl/values/marks.ts';
 import type { SecretsSeen } from '../../hcl/values/secrets.ts';
-import type { Value } from '../../hcl/values/value.ts';
 import type { Caches } from '../../support/cache.ts';
 import { isWithin } from '../../support/fs/paths.ts';
 import type { ConfigFile } from '../load/config-file.ts';
@@ -44,20 +43,6 @@ const TERRAGRUNT_FUNCTIONS: ReadonlyMap<string, TerragruntFunction> = new Map(
 /** Most of them work with paths or files. */
 const STEPS_PER_CALL = 40;
 
-/** These turn a map into text, in which no mark tells its keys from the rest. */
-const WRITES_KEYS = ['jsonencode', 'yamlencode'];
-
-function notingKeys(encode: HclFunction, secrets: SecretsSeen): HclFunction {
-  const noting: HclFunction = (call) => {
-    let given: Value | undefined;
-    const args = call.args.map(({ range, value }) => ({ range, value: (): Value => (given = value()) }));
-    const text = encode({ ...call, args });
-    if (given && text.marks?.has(SENSITIVE)) secrets.noteKeys(given);
-    return text;
-  };
-  return Object.assign(noting, { signature: encode.signature });
-}
-
 /** The functions of one file, each bound when it is called. */
 export const functionsOf = (file: ConfigFile, includes: Caller['includes']): Names<HclFunction> =>
   new FileFunctions(file, includes);
@@ -77,8 +62,7 @@ class FileFunctions implements Names<HclFunction>, Caller, FunctionHost {
     const { unit } = this.file;
     const own = TERRAGRUNT_FUNCTIONS.get(name);
     if (own) spend(STEPS_PER_CALL);
-    let bound = (own ?? BUILTINS.get(name))?.(this);
-    if (bound && WRITES_KEYS.includes(name)) bound = notingKeys(bound, unit.secrets);
+    const bound = (own ?? BUILTINS.get(name))?.(this);
     return bound && (unit.onUnknownCall ?? unit.marksOfCall) ? this.#watched(bound) : bound;
   }
 

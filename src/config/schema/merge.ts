@@ -1,4 +1,4 @@
-import { SENSITIVE, visibleMarks, withMarks } from '../../hcl/values/marks.ts';
+import { asMergeOf, visibleMarks, withMarks } from '../../hcl/values/marks.ts';
 import {
   type Entries,
   isMapping,
@@ -97,9 +97,7 @@ export function mergeValues(base: Value, over: Value, rule: Rule): Value {
 /** The keys of a sensitive map are secret too, and only the map itself can say so. */
 function mergeEntries(base: Value, over: Value, rule: Rule): Value {
   const merged = mergeValues(base, over, rule);
-  const isSecret =
-    isMapping(base) && isMapping(over) && [base, over].some(({ marks }) => marks?.has(SENSITIVE));
-  return isSecret ? withMarks(merged, new Set([SENSITIVE])) : merged;
+  return isMapping(base) && isMapping(over) ? asMergeOf([base, over], merged) : merged;
 }
 
 function withoutRepeats(items: readonly Value[]): Value[] {

@@ -1,5 +1,5 @@
 import type { Expression } from '../../hcl/syntax/ast.ts';
-import { withMarks } from '../../hcl/values/marks.ts';
+import { marksAt, withMarks } from '../../hcl/values/marks.ts';
 import { type Entries, isMapping, isSequence, type Value } from '../../hcl/values/value.ts';
 import type { SourceRange } from '../../support/source.ts';
 
@@ -22,7 +22,7 @@ export interface Setting {
 export function entriesOf(value: Value | undefined): Entries {
   if (!value || !isMapping(value)) return new Map();
   if (!value.marks) return value.entries;
-  return new Map([...value.entries].map(([name, entry]) => [name, withMarks(entry, value.marks)]));
+  return new Map([...value.entries].map(([name, entry]) => [name, withMarks(entry, marksAt(value, name))]));
 }
 
 /** Where one key of a mapping is set, as closely as the source shows it. */

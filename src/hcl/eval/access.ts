@@ -2,7 +2,7 @@ import { Diagnostic, locate, type Problem } from '../../support/diagnostic.ts';
 import { didYouMean } from '../../support/text/suggest.ts';
 import type { GetAttribute, Index } from '../syntax/ast.ts';
 import { LazyEntries } from '../values/lazy-entries.ts';
-import { MarkedDiagnostic, SENSITIVE, withMarks } from '../values/marks.ts';
+import { MarkedDiagnostic, marksAt, SENSITIVE, withMarks } from '../values/marks.ts';
 import { quote } from '../values/quote.ts';
 import {
   describeValue,
@@ -101,7 +101,7 @@ function adviceFor(target: Value): string {
 
 function entryOf(from: Mapping, name: string, secret: boolean): Value {
   const entry = from.entries.get(name) ?? from.entries.get(name.normalize());
-  if (entry) return withMarks(entry, from.marks);
+  if (entry) return withMarks(entry, marksAt(from, name));
   if (!secret) throw new Diagnostic(missingEntry(from, name));
   throw new Diagnostic({
     summary: `This ${from.kind} has no such ${from.kind === 'map' ? 'key' : 'attribute'}`,

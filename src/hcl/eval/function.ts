@@ -19,6 +19,8 @@ export interface FunctionSpec<Args extends readonly unknown[], Rest> {
   readonly returns: Type;
   /** Set where two calls may differ, so that a suspended evaluation sees the same result when it resumes. */
   readonly impure?: boolean;
+  /** Has the last word on a known result, once it has the marks of the arguments. */
+  readonly finish?: (given: readonly Value[], result: Value) => Value;
   /** Throws a diagnostic without a range to refuse its arguments. */
   readonly run: NoInfer<(...args: [...Args, Rest[]]) => Value>;
 }
@@ -71,7 +73,8 @@ export function defineFunction<const Args extends readonly unknown[], Rest = nev
     try {
       const result = spec.impure ? effect(compute) : compute();
       if (result.kind === 'string') spendOnText(2 * result.value.length);
-      return withMarks(result, marks);
+      const marked = withMarks(result, marks);
+      return spec.finish?.(given, marked) ?? marked;
     } catch (error) {
       if (!isOurs(error)) throw error;
       const secret = marks.has(SENSITIVE) || visibleMarks(tupleValue(given)).has(SENSITIVE);

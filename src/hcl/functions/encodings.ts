@@ -21,15 +21,18 @@ const yaml = onDemand(() => import('./yaml-decode.ts'));
 const gzip = onDemand(() => import('./gzip/gzip.ts'));
 const zlib = onDemand(() => import('node:zlib'));
 
-function encoder(encode: (value: Value) => string): HclFunction {
-  return defineFunction({
-    params: [param.value('value', { nullable: true })],
-    returns: STRING,
-    run(value) {
-      spendOnConverting(value);
-      return stringValue(encode(value));
-    },
-  });
+function encoder(encode: (value: Value) => string): (host: FunctionHost) => HclFunction {
+  return ({ secrets }) =>
+    defineFunction({
+      params: [param.value('value', { nullable: true })],
+      returns: STRING,
+      run(value) {
+        spendOnConverting(value);
+        // In the text, no mark tells the keys from the rest.
+        if (secrets && !secrets.isEmpty) secrets.noteKeys(value);
+        return stringValue(encode(value));
+      },
+    });
 }
 
 /** Many units decode the same file, and values are immutable, so they share the result. */
@@ -131,8 +134,8 @@ export const ENCODING_FUNCTIONS: Builtins = {
   textdecodebase64: () => textFunction(['text', 'encoding'], decodeText),
   urlencode: () => textFunction(['text'], urlEncode),
   urldecode: () => textFunction(['text'], urlDecode),
-  jsonencode: () => encoder(toJson),
-  yamlencode: () => encoder(toYaml),
+  jsonencode: encoder(toJson),
+  yamlencode: encoder(toYaml),
   jsondecode: decoder(decodeJson),
   yamldecode: decoder((text) => yaml().fromYaml(text)),
   csvdecode: decoder((text) => csv().fromCsv(text)),

@@ -6,6 +6,7 @@ import { asMapping, asOrdered, asSequence, asString, expected, param, type Param
 import { spend, spendOnSorting } from '../eval/steps.ts';
 import { convert } from '../values/convert.ts';
 import { LazyEntries } from '../values/lazy-entries.ts';
+import { asMergeOf } from '../values/marks.ts';
 import { sortedEntries, sortedKeys } from '../values/order.ts';
 import { quote } from '../values/quote.ts';
 import { ANY, listOf, mapOf, sameType, STRING, type Type } from '../values/type.ts';
@@ -123,7 +124,8 @@ export const MAP_FUNCTIONS: Builtins = {
       returns: ANY,
       run: lookup,
     }),
-  merge: () => defineFunction({ params: [], variadic: mapOrNull, returns: ANY, run: merge }),
+  merge: () =>
+    defineFunction({ params: [], variadic: mapOrNull, returns: ANY, run: merge, finish: asMergeOf }),
   transpose: () =>
     defineFunction({
       params: [param.mapping('map', { type: mapOf(listOf(STRING)) })],

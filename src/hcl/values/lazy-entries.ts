@@ -3,7 +3,7 @@ import type { Value } from './value.ts';
 
 /** An object's entries, each computed only when it is read. `compute` does its own memoising. */
 export class LazyEntries implements ReadonlyMap<string, Value> {
-  #watchers: ((value: Value) => void)[] | undefined;
+  #watchers: ((value: Value, name: string) => void)[] | undefined;
 
   constructor(
     private readonly names: Pick<ReadonlyMap<string, unknown>, 'has' | 'keys' | 'size'>,
@@ -25,13 +25,13 @@ export class LazyEntries implements ReadonlyMap<string, Value> {
   }
 
   /** Shows `watcher` each entry that is read from now on. */
-  watch(watcher: (value: Value) => void): void {
+  watch(watcher: (value: Value, name: string) => void): void {
     (this.#watchers ??= []).push(watcher);
   }
 
   #read(name: string): Value {
     const value = this.compute(name);
-    this.#watchers?.forEach((watcher) => watcher(value));
+    this.#watchers?.forEach((watcher) => watcher(value, name));
     return value;
   }
 

@@ -1,13 +1,41 @@
 import { Diagnostic, type Problem } from '../../support/diagnostic.ts';
 import type { SourceRange } from '../../support/source.ts';
 import { LazyEntries } from './lazy-entries.ts';
-import { childrenOf, isMapping, isSequence, mapEntries, type Mark, type Marks, type Value } from './value.ts';
+import {
+  childrenOf,
+  isMapping,
+  isSequence,
+  mapEntries,
+  type Mapping,
+  type Mark,
+  type Marks,
+  type Value,
+} from './value.ts';
 
 export const SENSITIVE: Mark = { kind: 'sensitive' };
 
 export function withMarks<V extends Value>(value: V, marks: Marks | undefined): V {
   if (!marks?.size) return value;
-  return { ...value, marks: value.marks ? new Set([...value.marks, ...marks]) : marks };
+  const marked = { ...value, marks: value.marks ? new Set([...value.marks, ...marks]) : marks };
+  return 'plainKeys' in marked && marks.has(SENSITIVE) ? { ...marked, plainKeys: undefined } : marked;
+}
+
+/** The marks that one entry takes on from its mapping. */
+export function marksAt({ marks, plainKeys }: Mapping, key: string): Marks | undefined {
+  return plainKeys?.has(key) ? new Set([...(marks ?? [])].filter((mark) => mark !== SENSITIVE)) : marks;
+}
+
+/** One sensitive source makes a merge sensitive. It makes no secret of what the others give, such as `env = "prod"`. */
+export function asMergeOf(sources: readonly Value[], merged: Value): Value {
+  if (!isMapping(merged) || !sources.some(({ marks }) => marks?.has(SENSITIVE))) return merged;
+  const plainKeys = new Set<string>();
+  for (const source of sources.filter(isMapping)) {
+    for (const key of source.entries.keys()) {
+      if (marksAt(source, key)?.has(SENSITIVE)) plainKeys.delete(key);
+      else plainKeys.add(key);
+    }
+  }
+  return { ...withMarks(merged, new Set([SENSITIVE])), plainKeys };
 }
 
 /** The marks of the value and of everything in it. */

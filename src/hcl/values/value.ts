@@ -23,9 +23,15 @@ export type TupleValue = Marked<'tuple'> & { readonly items: readonly Value[] };
 export type ListValue = Marked<'list'> & { readonly element: Type; readonly items: readonly Value[] };
 /** Items are distinct and in iteration order. */
 export type SetValue = Marked<'set'> & { readonly element: Type; readonly items: readonly Value[] };
-/** Entries are in no particular order, and may be computed on demand: read only those you need. */
-export type ObjectValue = Marked<'object'> & { readonly entries: Entries };
-export type MapValue = Marked<'map'> & { readonly element: Type; readonly entries: Entries };
+export type ObjectValue = Marked<'object'> & Keyed;
+export type MapValue = Marked<'map'> & Keyed & { readonly element: Type };
+
+interface Keyed {
+  /** In no particular order, and may be computed on demand: read only those you need. */
+  readonly entries: Entries;
+  /** Of a sensitive merge: the entries that came from no sensitive map, and so do not take on that mark. */
+  readonly plainKeys?: ReadonlySet<string>;
+}
 
 export type Entries = ReadonlyMap<string, Value>;
 export type Sequence = TupleValue | ListValue | SetValue;

@@ -13,7 +13,7 @@ export interface UnitRecord {
   /** Kept only for a summary file. */
   readonly planLines?: PlanLines;
   /** Each tells what is known by the time that it is called. */
-  readonly secrets: (() => readonly string[])[];
+  readonly secrets: Extract<RunEvent, { type: 'secrets-found' }>[];
   verdict?: Verdict;
   startedAt?: number;
   endedAt?: number;
@@ -68,7 +68,7 @@ export class RunRecord {
     if (event.type === 'unit-planned') record.plan = event.plan;
     if (event.type === 'output' && event.stream === 'stdout')
       record.planLines?.take(event.program, event.line);
-    if (event.type === 'secrets-found') record.secrets.push(event.secrets);
+    if (event.type === 'secrets-found') record.secrets.push(event);
     if (event.type === 'policy-checked') record.verdict = event.verdict;
     if (event.type === 'unit-ended') {
       record.endedAt = time;

@@ -93,7 +93,13 @@ export type RunEvent =
   | { readonly type: 'unit-applied'; readonly unit: string; readonly applied: Applied }
   | { readonly type: 'policy-checked'; readonly unit: string; readonly verdict: Verdict }
   /** What reports must hide. Behind a function, so that writing the event down gives nothing away. */
-  | { readonly type: 'secrets-found'; readonly unit: string; readonly secrets: () => readonly string[] }
+  | {
+      readonly type: 'secrets-found';
+      readonly unit: string;
+      readonly secrets: () => readonly string[];
+      /** Those of its sensitive maps. */
+      readonly keys?: () => readonly string[];
+    }
   | { readonly type: 'unit-ended'; readonly unit: string; readonly outcome: Outcome }
   | { readonly type: 'run-ended' };
 

@@ -4,15 +4,15 @@ import { entriesOf } from '../../config/schema/setting.ts';
 import type { EngineCommand } from '../../engine/command/command.ts';
 import { completeCommand } from '../../engine/command/extra-arguments.ts';
 import { type DocumentChange, type PlanDocument } from '../../engine/plan/json.ts';
-import type { Expression } from '../../hcl/syntax/ast.ts';
 import { parseExpression } from '../../hcl/syntax/parser.ts';
-import { descendantsOf } from '../../hcl/syntax/walk.ts';
 import { SENSITIVE } from '../../hcl/values/marks.ts';
 import type { Value } from '../../hcl/values/value.ts';
+import { moduleFilesIn } from '../../module/files.ts';
 import type { Module } from '../../module/module.ts';
 import { evaluateConstant, givenVariables, varFolderAt, variableArguments } from '../../module/tfvars.ts';
 import { ifValid } from '../../support/diagnostic.ts';
 import type { Environment } from '../../support/environment.ts';
+import { readBytes } from '../../support/fs/files.ts';
 import { memberOf } from '../../support/member-of.ts';
 import { secretsInData } from '../../support/secrets/keys.ts';
 
@@ -27,7 +27,7 @@ export function noteSensitiveVariables(
   env: Environment,
 ): void {
   const { secrets } = unit;
-  if (secrets.texts.size === 0 && ![...module.variables.values()].some(({ sensitive }) => sensitive)) return;
+  if (secrets.isEmpty && ![...module.variables.values()].some(({ sensitive }) => sensitive)) return;
   const inputs = entriesOf(unit.settings().value('inputs'));
   // What cannot be read here, the engine reports.
   const given = ifValid(() =>
@@ -38,8 +38,7 @@ export function noteSensitiveVariables(
     .blocks('generate')
     .filter((block) => !block.bool('disable') && block.value('contents')?.marks?.has(SENSITIVE))
     .map((block) => path.resolve(workdir, block.string('path')));
-  for (const [name, { sensitive, parsed, type }] of module.variables) {
-    const names = attributeNamesIn(type);
+  for (const [name, { sensitive, parsed }] of module.variables) {
     const note = (value: Value | undefined, isSecret: boolean): void => {
       if (!value) return;
       const text = value.kind === 'string' ? value.value : '';
@@ -48,20 +47,19 @@ export function noteSensitiveVariables(
         secret && parsed && text && ifValid(() => evaluateConstant(parseExpression({ path: name, text })));
       for (const form of spelled ? [value, spelled] : [value]) {
         secrets.note(form, secret);
-        secrets.noteKeys(form, secret, names);
+        secrets.noteKeys(form, secret);
       }
     };
-    const winner = given?.get(name);
+    const [input, winner] = [inputs.get(name), given?.get(name)];
     if (sensitive) secrets.add(env[`TF_VAR_${name}`]);
-    note(inputs.get(name), sensitive);
+    note(input, sensitive);
     note(winner?.value, sensitive || secretFiles.includes(winner?.by ?? ''));
+    if (input && !sensitive) secrets.noteInput(input);
   }
-}
-
-/** The module spells these out in its object types, so they are names and not data. */
-function attributeNamesIn(type: Expression | undefined): Set<string> {
-  const items = descendantsOf(type ? [type] : []).flatMap((part) => (part.kind === 'object' ? part.items : []));
-  return new Set(items.flatMap(({ key }) => (key.kind === 'string' ? key.value : [])));
+  if (secrets.keys().length === 0) return;
+  secrets.notePublic(unit.dir);
+  for (const file of [workdir, ...module.localModules].flatMap(moduleFilesIn))
+    if (!secretFiles.includes(file)) secrets.notePublic(readBytes(file).toString());
 }
 
 /** What a plan's JSON flags as sensitive, and yet holds in plain text. */

@@ -44,8 +44,13 @@ export class UnitEvents {
 
   /** A report reads them when it is written, so it gets those too that the config has yet to come across. */
   announceSecrets(): void {
-    const { texts } = this.unit.secrets;
-    this.emit({ type: 'secrets-found', unit: this.unit.dir, secrets: () => [...texts] });
+    const { dir, secrets } = this.unit;
+    this.emit({
+      type: 'secrets-found',
+      unit: dir,
+      secrets: () => [...secrets.texts],
+      keys: () => secrets.keys(),
+    });
   }
 
   /** `find` may suspend. */

@@ -34,7 +34,7 @@ export function policyGate({ policy, policyCommand }: PolicyOptions, cwd: string
     for (const checker of checkers) verdicts.push(await check(checker, submitted, cwd));
 
     // A rule may quote any value of the plan.
-    const conceal = concealer([...unit.secrets.texts, ...secretsOfPlan(json)]);
+    const conceal = concealer([...unit.secrets.texts, ...unit.secrets.keys(), ...secretsOfPlan(json)]);
     const denials = verdicts.flatMap((verdict) => verdict.denials).map(conceal);
     const warnings = verdicts.flatMap((verdict) => verdict.warnings).map(conceal);
     events.policyChecked({ denials, warnings });

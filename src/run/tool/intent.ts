@@ -33,7 +33,7 @@ export async function intentOf(unit: UnitConfig, tool: Tool, action: Intent['act
   const inputs = await unit.resolve((settings) => settings.value('inputs') ?? NULL);
   if (!isWhollyKnown(inputs))
     throw new TooEarly({ summary: 'its tool needs inputs that are known only after apply' });
-  for (const input of entriesOf(inputs).values()) unit.secrets.noteKeys(input);
+  for (const input of entriesOf(inputs).values()) unit.secrets.noteInput(input);
   return { action, words, inputs: await unit.resolve(() => toJson(objectValue(entriesOf(inputs)))) };
 }
 

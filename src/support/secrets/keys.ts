@@ -1,4 +1,5 @@
 import { jsonIfValid } from '../fs/record.ts';
+import { StringSearch } from './string-search.ts';
 
 /** Each word of `db_password`, `tls.crt`, `oauth2ClientId` and `AWS_REGION` starts at one of these. */
 const WORD_START = /[_\-./: ]|(?<=\p{Ll}{3}\d?|^\p{Ll}{2})(?=\p{Lu}\p{L})/u;
@@ -17,15 +18,24 @@ export function isOpaqueKey(key: string): boolean {
   return !/\p{L}/u.test(key) || !key.split(WORD_START).every(isWord);
 }
 
+/** Those that none of the texts holds as whole words. */
+export function keysNotIn(texts: Iterable<string>, keys: ReadonlySet<string>): string[] {
+  const left = new Set(keys);
+  const text = [...texts].join('\n');
+  for (const { string, start, end } of new StringSearch(keys).matchesIn(text))
+    if (!/[\p{L}\p{N}]/u.test(text.charAt(start - 1) + text.charAt(end))) left.delete(string);
+  return [...left];
+}
+
 /** What is to be hidden of JSON data that is sensitive as a whole. */
-export function secretsInData(data: unknown, hidesKey = isOpaqueKey): string[] {
+export function secretsInData(data: unknown, allKeys = false): string[] {
   if (typeof data === 'string' || typeof data === 'number') return [String(data)];
   return Object.entries(data ?? {}).flatMap(([key, part]) => [
-    ...(!Array.isArray(data) && hidesKey(key) ? [key] : []),
-    ...secretsInData(part, hidesKey),
+    ...(!Array.isArray(data) && (allKeys || isOpaqueKey(key)) ? [key] : []),
+    ...secretsInData(part, allKeys),
   ]);
 }
 
 /** The same of a text, if it is JSON. */
-export const secretsInJson = (text: string, hidesKey = isOpaqueKey): string[] =>
-  /^\s*[[{"]/.test(text) ? secretsInData(jsonIfValid(text), hidesKey) : [];
+export const secretsInJson = (text: string, allKeys = false): string[] =>
+  /^\s*[[{"]/.test(text) ? secretsInData(jsonIfValid(text), allKeys) : [];
