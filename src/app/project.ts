@@ -1,7 +1,8 @@
 import path from 'node:path';
 import { createLoader } from '../config/create-loader.ts';
 import type { ConfigLoader } from '../config/load/loader.ts';
-import { UnitConfig, type UnitContext } from '../config/load/unit.ts';
+import type { UnitContext } from '../config/load/context.ts';
+import { UnitConfig } from '../config/load/unit.ts';
 import type { Section } from '../config/schema/section.ts';
 import { entriesOf } from '../config/schema/setting.ts';
 import { cycleProblems } from '../graph/cycles.ts';

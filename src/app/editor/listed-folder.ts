@@ -1,5 +1,5 @@
 import type { ConfigLoader } from '../../config/load/loader.ts';
-import type { UnitContext } from '../../config/load/unit.ts';
+import type { UnitContext } from '../../config/load/context.ts';
 import { findUnits } from '../../graph/tree.ts';
 import { isWithin } from '../../support/fs/paths.ts';
 import { type ExpandedStacks, expandInMemory } from '../check/stacks.ts';

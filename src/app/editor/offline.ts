@@ -1,6 +1,6 @@
 import { cachedSource } from '../../check/code/source-cache.ts';
 import type { CodeOptions } from '../../check/code/unit-code.ts';
-import type { UnitContext } from '../../config/load/unit.ts';
+import type { UnitContext } from '../../config/load/context.ts';
 import { locationOf } from '../../workdir/location.ts';
 import type { ProjectRequest } from '../request.ts';
 

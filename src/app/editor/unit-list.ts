@@ -1,7 +1,8 @@
 import path from 'node:path';
 import { isMissingUnit } from '../../config/dependencies/dependency.ts';
 import type { ConfigLoader } from '../../config/load/loader.ts';
-import type { UnitConfig, UnitContext } from '../../config/load/unit.ts';
+import type { UnitContext } from '../../config/load/context.ts';
+import type { UnitConfig } from '../../config/load/unit.ts';
 import { isStackFile, STACK_NAME } from '../../config/schema/stack-schema.ts';
 import type { Problem } from '../../support/diagnostic.ts';
 import { ancestorsOf, isWithin } from '../../support/fs/paths.ts';

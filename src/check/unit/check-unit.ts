@@ -1,7 +1,8 @@
 import { dependenciesOf } from '../../config/dependencies/edges.ts';
 import { exclusionOf } from '../../config/exclusion.ts';
 import { warnOfDroppedFiles } from '../../config/dropped-files.ts';
-import { UnitConfig, type UnitContext } from '../../config/load/unit.ts';
+import type { UnitContext } from '../../config/load/context.ts';
+import { UnitConfig } from '../../config/load/unit.ts';
 import { SKIPPED } from '../../config/schema/skipped.ts';
 import { withMarks } from '../../hcl/values/marks.ts';
 import { unknownValue } from '../../hcl/values/value.ts';

@@ -1,17 +1,18 @@
 import path from 'node:path';
-import type { FunctionCall, Scope } from '../../hcl/eval/scope.ts';
+import type { FunctionCall } from '../../hcl/eval/scope.ts';
 import { SecretsSeen } from '../../hcl/values/secrets.ts';
 import type { Entries, Marks, Value } from '../../hcl/values/value.ts';
 import { Diagnostic, type Note, orElse, type Problem } from '../../support/diagnostic.ts';
-import { concealer } from '../../support/secrets/secrets.ts';
 import type { Environment } from '../../support/environment.ts';
 import { remember } from '../../support/memo.ts';
+import { concealer } from '../../support/secrets/secrets.ts';
 import type { SourceRange } from '../../support/source.ts';
 import { settle } from '../../support/suspend.ts';
 import { Credentials } from '../credentials/credentials.ts';
 import type { Warning } from '../schema/leniency.ts';
 import type { Section } from '../schema/section.ts';
 import { ConfigFile, type FileOrigin } from './config-file.ts';
+import type { UnitContext } from './context.ts';
 import type { ConfigLoader } from './loader.ts';
 import { RevisedInputs } from '../schema/revised-inputs.ts';
 
@@ -27,45 +28,6 @@ interface GlobRead {
   readonly pattern: string;
   /** Set by `mark_glob_as_read`, whose rules are not those of `fileset`. Takes a path from the folder. */
   readonly matches?: (name: string) => boolean;
-}
-
-/** The outputs of a unit whose plan changes some. */
-export interface PlannedOutputs {
-  readonly before: Entries;
-  /** May hold unknowns. Absent when not even their names are known. */
-  readonly after?: Entries;
-  /** Only a mock that may be applied stands in, and never for an output that is in `before`. */
-  readonly distrustsMocks?: boolean;
-}
-
-/** What a unit's config is evaluated for. Its functions may suspend. */
-export interface UnitContext {
-  /** The engine command or our own, such as `plan` or `render`. */
-  readonly command: string;
-  /** The command with its arguments. */
-  readonly args: readonly string[];
-  /** Another unit's outputs, none if it is not applied. Without this function, all outputs are unknown. */
-  readonly readOutputs?: (configPath: string) => Entries | undefined;
-  /** Stands in for a dependency's outputs where none are read. Undefined leaves them unknown. */
-  readonly declaredOutputs?: (
-    configPath: string,
-    dependency: Section,
-    address: readonly string[],
-  ) => Value | undefined;
-  readonly inPlaceOfFailure?: Scope['inPlaceOfFailure'];
-  /** Another unit's outputs once its plan is applied. Undefined where those in state are to be used. */
-  readonly plannedOutputs?: (configPath: string) => PlannedOutputs | undefined;
-  /** Changes the inputs that the engine of the unit in `dir` gets. */
-  readonly revisedInputs?: { readonly dir: string; readonly revise: (inputs: Value) => Value };
-  /** Nothing will be changed, so mocks stand in for missing outputs whatever commands they are allowed for. */
-  readonly readOnly?: boolean;
-  /** A dependency with neither outputs nor mocks gives unknown, and no error. */
-  readonly leavesUnknown?: boolean;
-  /** `--no-dependency-outputs`: no state is read, and what is not mocked is unknown. */
-  readonly skipsOutputs?: boolean;
-  /** What `UnitConfig.skipsSlowCalls` starts as. */
-  readonly skipsSlowCalls?: boolean;
-  readonly workdirOf: (unit: UnitConfig) => string;
 }
 
 /** One evaluation of a unit's config. It shares with other units only what cannot differ between them. */

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { ConfigLoader } from '../../config/load/loader.ts';
-import type { UnitConfig, UnitContext } from '../../config/load/unit.ts';
+import type { UnitContext } from '../../config/load/context.ts';
+import type { UnitConfig } from '../../config/load/unit.ts';
 import { STACK_NAME } from '../../config/schema/stack-schema.ts';
 import { isFile, realPath } from '../../support/fs/files.ts';
 import { isWithin, relativePath } from '../../support/fs/paths.ts';

@@ -1,5 +1,5 @@
 import { type ChangeMark, isChanged } from '../../config/dependencies/planned-outputs.ts';
-import type { PlannedOutputs } from '../../config/load/unit.ts';
+import type { PlannedOutputs } from '../../config/load/context.ts';
 import { valueAt } from '../../config/origins/value-path.ts';
 import type { OutputsInPlan } from '../../engine/plan/plan.ts';
 import { fingerprint } from '../../hcl/values/equals.ts';

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { mockUsesIn } from '../../config/dependencies/mocks.ts';
-import type { PlannedOutputs, UnitConfig } from '../../config/load/unit.ts';
+import type { PlannedOutputs } from '../../config/load/context.ts';
+import type { UnitConfig } from '../../config/load/unit.ts';
 import type { EngineCommand } from '../../engine/command/command.ts';
 import type { Value } from '../../hcl/values/value.ts';
 import { asFailure, Diagnostic, orElse } from '../../support/diagnostic.ts';

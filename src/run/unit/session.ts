@@ -1,6 +1,7 @@
 import type { BootstrapOptions } from '../../backends/common/backend-type.ts';
 import type { ConfigLoader } from '../../config/load/loader.ts';
-import { UnitConfig, type UnitContext } from '../../config/load/unit.ts';
+import type { UnitContext } from '../../config/load/context.ts';
+import { UnitConfig } from '../../config/load/unit.ts';
 import type { Section } from '../../config/schema/section.ts';
 import { isToolUnit } from '../../config/tool.ts';
 import { EngineCommand } from '../../engine/command/command.ts';

@@ -1,7 +1,8 @@
 import path from 'node:path';
 import type { ConfigFile } from '../../config/load/config-file.ts';
 import type { ConfigLoader } from '../../config/load/loader.ts';
-import { UnitConfig, type UnitContext } from '../../config/load/unit.ts';
+import type { UnitContext } from '../../config/load/context.ts';
+import { UnitConfig } from '../../config/load/unit.ts';
 import { isStackFile, STACK_FOLDER, STACK_NAME } from '../../config/schema/stack-schema.ts';
 import { type StackPart, stackPartsOf } from '../../config/stacks/stack.ts';
 import { findFiles } from '../../graph/discovery.ts';
