@@ -54,10 +54,10 @@ export async function makeMoves(
       if (done) log('info', done);
     }
   } catch (error) {
-    throwWithUnlockCommand(
-      error,
-      (shown) => parties.find(({ store }) => store.shown === shown)?.end.parts.unit.dir,
-    );
+    throwWithUnlockCommand(error, (shown) => {
+      const end = parties.find(({ store }) => store.shown === shown)?.end;
+      return end && { unitDir: end.parts.unit.dir, workspace: end.address?.workspace };
+    });
   }
 }
 

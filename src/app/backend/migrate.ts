@@ -12,7 +12,7 @@ import type { UnitParts } from '../../run/unit/session.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
 import { isFile, readBytes, realPath } from '../../support/fs/files.ts';
 import { isWithin } from '../../support/fs/paths.ts';
-import { suggestedStateCommand } from '../../support/shell/suggested-command.ts';
+import { suggestedStateCommand, type UnitPlace } from '../../support/shell/suggested-command.ts';
 import { backendNoteOf, forgetBackend, readInitRecord, writeInitRecord } from '../../workdir/init-record.ts';
 import { carriedFolders } from '../../workdir/states/moved-unit.ts';
 import { AlreadyReported, type FrontEnd } from '../front-end.ts';
@@ -67,9 +67,12 @@ export async function migrateState(
     await withBackendForgotten(target.parts, async () => {
       // One workspace that cannot move keeps all where they are.
       if (moves.length > 1) for (const move of moves) await movableState(move);
-      const unitOf = (shown: string): string | undefined =>
-        [source, target].find(({ kind, address }) => kind === 'unit' && address?.shown === shown)?.parts.unit
-          .dir;
+      const unitOf = (shown: string): UnitPlace | undefined => {
+        const end = pairs.flat().find(({ kind, address }) => kind === 'unit' && address?.shown === shown);
+        // Of several, the folder may have selected another than the default one.
+        const workspace = end?.address?.workspace ?? (pairs.length > 1 ? 'default' : undefined);
+        return end && { unitDir: end.parts.unit.dir, workspace };
+      };
       let movedAny = false;
       for (const move of moves) {
         const done = await moveState(move).catch((error: unknown) => {

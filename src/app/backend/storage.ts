@@ -59,7 +59,9 @@ export function deleteStates(frontEnd: FrontEnd, request: UnitsRequest, force: b
     await forgetLastRun(unit, setup);
     const done = await direct
       .delete(address, access)
-      .catch((error: unknown) => throwWithUnlockCommand(error, () => unit.dir));
+      .catch((error: unknown) =>
+        throwWithUnlockCommand(error, () => ({ unitDir: unit.dir, workspace: address.workspace })),
+      );
     log('info', done);
   };
   return forEachUnit(frontEnd, request, 'delete', deleteState, { mode: 'events' });

@@ -47,14 +47,14 @@ export function findLocks(frontEnd: FrontEnd, request: UnitsRequest): Promise<An
 async function locksOfUnit({ unit, state, setup, events }: UnitParts, cwd: string): Promise<StateLock[]> {
   const location = await unit.resolve(() => setup.location());
   adoptSelectedWorkspace(location, events.log);
+  const address = await realAddress(state);
   const suggest: Suggest = (...words) => {
-    const command = suggestedUnitCommand(words, location);
+    const command = suggestedUnitCommand(words, { ...location, workspace: address?.workspace });
     if (isFile(unit.file.path)) return command;
     // The unit of a stack that is not generated has no folder to run in yet.
     const home = stackHomeOf(unit.dir);
     return `${suggestedStateCommand(['stack', 'generate'], home === unit.dir ? cwd : home)} && ${command}`;
   };
-  const address = await realAddress(state);
   const access = address && (await state.access(address));
   if (!address || !access || !isInUse(address, location.workdir, access.env)) {
     throw new Diagnostic({

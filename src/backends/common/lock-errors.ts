@@ -2,7 +2,7 @@ import { entriesOf } from '../../config/schema/setting.ts';
 import { isLockId } from '../../engine/state/held-lock.ts';
 import { fromJson } from '../../hcl/values/json.ts';
 import { Diagnostic, ifValid, type Problem } from '../../support/diagnostic.ts';
-import { suggestedStateCommand } from '../../support/shell/suggested-command.ts';
+import { suggestedUnitCommand, type UnitPlace } from '../../support/shell/suggested-command.ts';
 import { textIn } from './settings.ts';
 
 /** `info` is the JSON that an engine keeps with a lock, and `keptIn` names the lock itself. */
@@ -30,12 +30,15 @@ class LockedState extends Diagnostic {
   }
 }
 
-/** For a `catch`: where a state is locked and `unitOf` knows its unit's folder, adds the command that frees it. */
-export function throwWithUnlockCommand(error: unknown, unitOf: (shown: string) => string | undefined): never {
+/** For a `catch`: where a state is locked and `unitOf` knows its unit, adds the command that frees it. */
+export function throwWithUnlockCommand(
+  error: unknown,
+  unitOf: (shown: string) => UnitPlace | undefined,
+): never {
   if (!(error instanceof LockedState)) throw error;
   const unit = unitOf(error.shown);
   if (!unit || !isLockId(error.id)) throw error;
-  const unlock = suggestedStateCommand(['force-unlock', error.id], unit);
+  const unlock = suggestedUnitCommand(['force-unlock', error.id], unit);
   throw new Diagnostic({ ...error.problem, fix: `Wait for that run to end. If it has died, run: ${unlock}` });
 }
 

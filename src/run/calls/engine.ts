@@ -6,6 +6,7 @@ import { completeCommand, extraEnvironment } from '../../engine/command/extra-ar
 import { heldLockProblem } from '../../engine/state/held-lock.ts';
 import type { Environment } from '../../support/environment.ts';
 import type { Log } from '../../support/log.ts';
+import { selectedWorkspace } from '../../workdir/init-record.ts';
 import { locationOf, type LocationOptions } from '../../workdir/location.ts';
 import type { ProviderCacheOptions } from '../../workdir/providers/cache.ts';
 import type { Downloads } from '../../workdir/providers/downloads.ts';
@@ -124,7 +125,9 @@ export class Engine {
       return ended.exitCode;
     // Another attempt would create the same resources again, and overwrite the only record of the first ones.
     if (unsaved) throw new UnsavedState({ ...unsaved, detail: children.detailOf(ended) }, ended);
-    const known = missingStorageProblem(ended.stderr) ?? heldLockProblem(ended.stderr, location);
+    const known =
+      missingStorageProblem(ended.stderr) ??
+      heldLockProblem(ended.stderr, { ...location, workspace: selectedWorkspace(cwd, env) });
     if (known) throw new ProcessFailure(known, ended);
     const summary = `${name} failed with exit code ${ended.exitCode}`;
     const isShown = children.mode !== 'silent' && !output.silent;

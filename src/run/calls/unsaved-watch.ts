@@ -29,7 +29,7 @@ export function restoringCommand(
 ): string {
   if (named) return shellCommand('cp', fromShell(file), fromShell(named));
   const words = ['state', 'push', ...(force ? ['-force'] : []), fromFolder(unit.unitDir, file)];
-  return (workspace ? `TF_WORKSPACE=${shellCommand(workspace)} ` : '') + suggestedUnitCommand(words, unit);
+  return suggestedUnitCommand(words, { ...unit, workspace });
 }
 
 /** Returns the file that now holds a unit's unsaved state. With no room anywhere, standard error has it. */

@@ -26,6 +26,8 @@ export interface UnitPlace {
   readonly unitDir: string;
   /** The `--source` that gives this unit, run alone, the module that it has in this run. */
   readonly sourceFlag?: string;
+  /** Named in the command, since the shell or the folder may select another by then. */
+  readonly workspace?: string;
 }
 
 /** The command line belongs to the process, as its current folder does. The library has none. */
@@ -71,7 +73,11 @@ export function suggestedStateCommand(
 }
 
 /** The same for the one unit at a location. */
-export const suggestedUnitCommand = (words: readonly string[], { unitDir, sourceFlag }: UnitPlace): string =>
+export const suggestedUnitCommand = (
+  words: readonly string[],
+  { unitDir, sourceFlag, workspace }: UnitPlace,
+): string =>
+  (workspace ? `TF_WORKSPACE=${shellCommand(workspace)} ` : '') +
   suggestedStateCommand(words, unitDir, sourceFlag);
 
 /**
