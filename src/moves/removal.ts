@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import path from 'node:path';
 import { type StateStore, stateIn } from '../backends/common/backend-type.ts';
+import { LockLeft } from '../backends/common/lock-errors.ts';
 import { createLoader } from '../config/create-loader.ts';
 import { UnitConfig } from '../config/load/unit.ts';
 import { describeState, instancesOf, type State } from '../engine/state/state.ts';
@@ -10,7 +11,7 @@ import type { UnitEvents } from '../run/events/unit-events.ts';
 import { EMPTY_PLAN, type UnitPlan } from '../run/events/unit-plan.ts';
 import { type PlanGate, submitPlan } from '../run/plan/gates.ts';
 import type { Session } from '../run/unit/session.ts';
-import { Diagnostic, orElse } from '../support/diagnostic.ts';
+import { Diagnostic, orElse, type Problem } from '../support/diagnostic.ts';
 import { relativePath } from '../support/fs/paths.ts';
 import { locationOf } from '../workdir/location.ts';
 import { stateAddressOf } from '../workdir/states/address.ts';
@@ -82,18 +83,34 @@ export async function submitForgetting(
   return plan;
 }
 
-/**
- * Replaces a state with the removal's tombstone, in one write. The state must be empty, or the very one that is
- * `forgotten`, which the tombstone then holds. Resolves to a sentence on what was done.
- */
-export function leaveTombstone(
-  store: StateStore,
+/** A lock that stays behind fails the unit, but keeps no other state from its tombstone. */
+export async function leaveTombstones(
+  stores: readonly StateStore[],
   removal: Removal,
   forgotten?: State,
-): Promise<string | undefined> {
+): Promise<void> {
+  const left: Problem[] = [];
+  for (const store of stores)
+    await leaveTombstone(store, removal, forgotten).catch((error: unknown) => {
+      if (!(error instanceof LockLeft)) throw error;
+      left.push(error.problem);
+    });
+  if (left.length > 0)
+    throw new Diagnostic({
+      summary: 'The removal is done, but its state may be left locked',
+      detail: left.map(({ detail }) => detail).join('\n'),
+      fix: left.map(({ fix }) => fix).join(' '),
+    });
+}
+
+/**
+ * Replaces a state with the removal's tombstone, in one write. The state must be empty, or the very one that is
+ * `forgotten`, which the tombstone then holds.
+ */
+function leaveTombstone(store: StateStore, removal: Removal, forgotten?: State): Promise<void> {
   return store.locked(async () => {
     const state = await stateIn(store);
-    if (tombstoneReason(state) !== undefined) return undefined;
+    if (tombstoneReason(state) !== undefined) return;
     if (isLive(state) && state.text !== forgotten?.text)
       throw new Diagnostic({
         summary: `The removal is not complete: ${store.shown} ${forgotten ? 'has changed since this run began' : `still holds ${describeState(state)}`}`,
@@ -101,6 +118,5 @@ export function leaveTombstone(
       });
     const last = state?.lineage ? state : { lineage: randomUUID(), serial: 0 };
     await store.write(tombstoneOf(last, reasonOf(removal), isLive(state) ? state.text : undefined));
-    return `The removal is done, and ${store.shown} holds its tombstone.`;
   });
 }

@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { record } from '../moves/rig.ts';
 import { describeWith, useMoto } from '../support/index.ts';
 import { faultyProxy } from './faulty-proxy.ts';
 import { s3Project, stateText, unit } from './rig.ts';
@@ -61,5 +62,37 @@ describeWith(['tofu', 'moto'], 'requests that fail', () => {
     await box.s3.deleteObject({ Bucket: box.Bucket, Key: `${NEW}.tflock` });
     const deleted = await box.cli('backend delete --non-interactive', 'new', env);
     expect(deleted).toMatchObject({ exitCode: 1, stderr: expect.stringMatching(/left locked.*is deleted/s) });
+  });
+
+  it('finishes a removal, and says so, when only the unlocks fail', async () => {
+    const { box, env } = await prepared((name) => (/^DELETE .*tflock/.test(name) ? 'denied' : undefined));
+    const move = { from: 'old', to: 'new' };
+    box.remove('old');
+    record(box, move);
+    await box.commit();
+    box.remove('new');
+    record(box, move, { from: 'new', resources: 'forget' });
+    const { exitCode, stderr } = await box.cli('run-all apply --non-interactive', '.', env);
+    expect(exitCode).toBe(1);
+    expect(stderr).toMatch(/new +forget .*The removal is done, but/);
+    for (const Key of [OLD, NEW]) {
+      expect(stderr).toContain(`${Key}.tflock`);
+      const { Body } = await box.s3.getObject({ Bucket: box.Bucket, Key });
+      expect(await Body.transformToString()).toContain('has been removed');
+    }
+  });
+
+  it('frees a lock beside no state in a workspace, by the command that each error gives', async () => {
+    const box = s3Project(moto, { ...unit('old'), ...unit('new') }, 'use_lockfile = true');
+    await box.ok('backend bootstrap', 'new');
+    await box.put(`env:/blue/${OLD}`, stateText());
+    await box.put(`env:/blue/${NEW}.tflock`, '{"ID":"x","Who":"me"}');
+    const blue = { TF_WORKSPACE: 'blue' };
+    const unlock = 'TF_WORKSPACE=blue terrafold force-unlock x';
+    expect((await box.cli('backend migrate old new')).stderr).toContain(unlock);
+    expect((await box.cli('backend locks', 'new', blue)).stdout).toContain(unlock);
+    expect((await box.cli('plan', 'new', blue)).stderr).toContain(unlock);
+    await box.ok('force-unlock -force x', 'new', blue);
+    expect(await box.keys()).toEqual([`env:/blue/${OLD}`]);
   });
 });

@@ -85,7 +85,10 @@ export function findingsOf({ units, command, removed = [] }: Summary): Findings[
       title: 'Removed units',
       items: removed.map(({ path, resources }) => {
         const unit = units.find((one) => one.path === path);
-        const note = noteOf(unit && unit.result !== 'succeeded' && `not done: ${unit.outcome}`);
+        // Only the error tells how far a failed removal came.
+        const note = unit?.error
+          ? `failed: ${unit.error.summary}`
+          : noteOf(unit && unit.result !== 'succeeded' && `not done: ${unit.outcome}`);
         return { unit: path, note, ...FATES[resources] };
       }),
     },

@@ -3,7 +3,7 @@ import { countChanges } from '../../../engine/plan/changes.ts';
 import { isLive } from '../../../engine/state/tombstone.ts';
 import { levels, reverseGraph } from '../../../graph/order.ts';
 import type { Entries } from '../../../hcl/values/value.ts';
-import { leaveTombstone, submitForgetting } from '../../../moves/removal.ts';
+import { leaveTombstones, submitForgetting } from '../../../moves/removal.ts';
 import { outcomeOf } from '../../../run/all/run-all.ts';
 import { type Emit, exitCodeOf, isSuccess, type Outcome } from '../../../run/events/events.ts';
 import type { Session } from '../../../run/unit/session.ts';
@@ -70,8 +70,7 @@ async function runLevel(
     old.emit({ type: 'unit-ended', unit, outcome });
   };
   const finish = async ({ removal, stores, state }: PendingRemoval): Promise<void> => {
-    for (const store of applies ? stores : [])
-      await leaveTombstone(store, removal, removal.resources === 'forget' ? state : undefined);
+    if (applies) await leaveTombstones(stores, removal, removal.resources === 'forget' ? state : undefined);
   };
   const units = [...pending].filter(([unit]) => level.includes(unit));
   const doomed = new Map(
