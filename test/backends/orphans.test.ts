@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { SIGNATURE } from '../../src/config/schema/schema.ts';
+import { record } from '../moves/rig.ts';
 import { describeWith, serve, useMoto } from '../support/index.ts';
 import { project, remoteState, s3Project, stateText, unit } from './rig.ts';
 
@@ -105,13 +106,69 @@ describeWith(['tofu', 'moto'], 'backend orphans', () => {
     const box = project({
       'live/terragrunt.stack.hcl':
         'unit "a" {\nsource = "../part"\npath = "a"\nvalues = { at = "a.tfstate" }\n}',
-      'part/terragrunt.hcl': remoteState('local', 'path = "${get_env("TOP")}/${values.at}"'),
+      'part/terragrunt.hcl': remoteState('local', 'path = "../${values.at}"'),
       'gone.tfstate': stateText(),
     });
-    const env = { TOP: box.path('.') };
-    expect((await box.ok('backend orphans', '.', env)).stdout).toBe('gone.tfstate\t0 resources\n');
+    expect((await box.ok('backend orphans')).stdout).toBe('gone.tfstate\t0 resources\n');
     box.write('app/terragrunt.hcl', 'dependencies { paths = ["../part"] }');
-    expect(await box.cli('backend orphans', '.', env)).toMatchObject(REFUSED);
+    expect(await box.cli('backend orphans')).toMatchObject(REFUSED);
+  });
+
+  it('claims nothing beside a key that a variable or a feature chooses, by whatever route', async () => {
+    const box = s3Project(moto, unit('fixed'), 'acl = get_env("ACL", "private")');
+    await box.ok('backend bootstrap', 'fixed');
+    await box.put('prod.tfstate', stateText());
+    expect((await box.ok('backend orphans')).stdout).toContain('prod.tfstate');
+
+    const place = `bucket = "${box.Bucket}"\nregion = "eu-west-1"\n`;
+    const key = '${get_env("STAGE", "dev")}.tfstate';
+    const read = remoteState('s3', `${place}key = read_terragrunt_config("../stage.hcl").locals.key`);
+    const units = {
+      feature: `feature "prod" { default = false }\n${remoteState('s3', `${place}key = feature.prod.value ? "prod.tfstate" : "a"`)}`,
+      flag: `terraform {\nextra_arguments "x" {\ncommands = ["init"]\narguments = ["-backend-config=key=${key}"]\n}\n}\n${remoteState('s3', `${place}key = "b"`)}`,
+      generated: `generate "b" {\npath = "b.tf"\nif_exists = "overwrite"\ncontents = <<E\nterraform {\nbackend "s3" {\n${place}key = "${key}"\n}\n}\nE\n}`,
+      read,
+      reread: read,
+    };
+    box.write('stage.hcl', `locals { key = "${key}" }`);
+    for (const [name, config] of Object.entries(units)) box.write(`${name}/terragrunt.hcl`, config);
+    const result = await box.cli('backend orphans');
+    expect(result).toMatchObject(UNSURE);
+    expect(result.stderr).toContain(`is for: ${Object.keys(units).join(', ')}\n`);
+  });
+
+  it('spares what a recorded removal or move has yet to reach, in every workspace', async () => {
+    const box = s3Project(moto, {
+      ...unit('kept'),
+      ...unit('live/removed'),
+      'local/terragrunt.hcl': remoteState('local', 'path = "../local.tfstate"'),
+    });
+    await box.commit();
+    await box.ok('backend bootstrap', 'kept');
+    for (const dir of ['gone', 'before', 'first', 'live/removed', 'env:/blue/live/removed'])
+      await box.put(`${dir}/terraform.tfstate`, stateText());
+    box.write('local.tfstate', stateText());
+    const moves = [
+      { from: 'before', to: 'kept' },
+      { from: 'first', to: 'live/removed' },
+    ];
+    record(box, ...moves);
+    await box.commit();
+    for (const dir of ['live', 'local']) box.remove(dir);
+    moves.push(...['live/removed', 'local'].map((from) => ({ from, resources: 'destroy' })));
+    record(box, ...moves);
+    expect((await box.ok('backend orphans')).stdout).toBe(
+      `s3://${box.Bucket}/gone/terraform.tfstate\t0 resources\n`,
+    );
+
+    record(
+      box,
+      { from: 'gone', address: 'terraform_data.it', to: 'kept' },
+      { from: 'x', resources: 'forget' },
+    );
+    const result = await box.cli('backend orphans');
+    expect(result).toMatchObject(UNSURE);
+    expect(result.stderr).toContain('is for: x, gone\n');
   });
 
   it('spares unsaved states, those of plain modules, and those that a flag may name', async () => {

@@ -4,6 +4,7 @@ import { LOCAL, LOCAL_DEFAULTS } from '../../backends/local/local.ts';
 import { BACKEND_TYPES, backendType } from '../../backends/registry.ts';
 import { describeState } from '../../engine/state/state.ts';
 import { isLive } from '../../engine/state/tombstone.ts';
+import { MOVES_FILE } from '../../graph/moves/moves.ts';
 import { moduleFilesIn } from '../../module/files.ts';
 import { asFailure, Diagnostic } from '../../support/diagnostic.ts';
 import { readBytes, realPath } from '../../support/fs/files.ts';
@@ -15,6 +16,7 @@ import { UNSAVED_FILE } from '../../workdir/states/unsaved.ts';
 import { AlreadyReported, type FrontEnd } from '../front-end.ts';
 import { openProject, type Project } from '../project.ts';
 import type { ProjectRequest } from '../request.ts';
+import { withRemovedOwners } from './removed-owners.ts';
 import { survey, type Survey, type Unplaced } from './state-owners.ts';
 
 interface Orphan {
@@ -85,7 +87,9 @@ async function search(
     await project.report(found.problems);
     if (found.problems.length > 0) throw new AlreadyReported();
     for (const gap of gapsIn(found, cwd)) warnOfGap(gap);
-    return { ...found, candidates: await candidatesAmong(cwd, found.owners, warnOfGap) };
+    const all = await withRemovedOwners(project, fetcher, found);
+    const candidates = await candidatesAmong(cwd, all.owners, warnOfGap);
+    return { ...all, candidates, owners: found.owners };
   });
   if (near.candidates.length === 0 || near.top === home) return near;
 
@@ -95,7 +99,7 @@ async function search(
     return {
       ...near,
       candidates: near.candidates.filter(({ address }) => still.has(address)),
-      unplaced: [...unplaced, ...problems.map(({ unit }) => ({ dir: unit ?? near.top }))],
+      unplaced: [...near.unplaced, ...unplaced, ...problems.map(({ unit }) => ({ dir: unit ?? near.top }))],
     };
   }).catch((error: unknown) => {
     if (!(error instanceof AlreadyReported)) log('warn', asFailure(error).message);
@@ -111,16 +115,18 @@ function certain(
 ): Orphan[] {
   const mayOwn = (unit: Unplaced, state: Candidate): boolean => !unit.type || unit.type === state.type;
   const uncertain = candidates.filter((state) => unplaced.some((unit) => mayOwn(unit, state)));
-  const dirs = unplaced
-    .filter((unit) => uncertain.some((state) => mayOwn(unit, state)))
-    .map(({ dir }) => relativePath(cwd, dir));
+  const dirs = new Set(
+    unplaced
+      .filter((unit) => uncertain.some((state) => mayOwn(unit, state)))
+      .map(({ dir }) => relativePath(cwd, dir)),
+  );
   if (uncertain.length > 0)
     log(
       'warn',
       [
-        `Cannot tell which states have no unit, since the config alone does not tell where the state is for: ${dirs.join(', ')}`,
+        `Cannot tell which states have no unit, since the config alone does not tell where the state is for: ${[...dirs].join(', ')}`,
         `These may be theirs, and are not listed: ${uncertain.map(({ address }) => address).join(', ')}`,
-        'Mend those units, generate the stacks and run init, or give each a remote_state with the whole address.',
+        `Mend those units, generate the stacks and run init, or give each a remote_state with an address that no variable or feature chooses. For a unit that is gone, fetch the git history or delete its applied entry from ${MOVES_FILE}.`,
       ].join('\n'),
     );
   return candidates

@@ -1,6 +1,7 @@
 import { defineFunction } from '../../hcl/eval/function.ts';
 import { param } from '../../hcl/eval/param.ts';
 import { stringList } from '../../hcl/functions/result.ts';
+import { withMarks } from '../../hcl/values/marks.ts';
 import { BOOL, listOf, STRING } from '../../hcl/values/type.ts';
 import { boolValue, stringValue } from '../../hcl/values/value.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
@@ -31,7 +32,7 @@ export const ENVIRONMENT_FUNCTIONS: Readonly<Record<string, TerragruntFunction>>
         if (skipsSlowCalls && (credentials.hasProvider || credentials.withheld.includes(name)))
           return SKIPPED_CALL;
         const text = credentials.variable(name) ?? fallback;
-        if (text !== undefined) return stringValue(text);
+        if (text !== undefined) return withMarks(stringValue(text), file.unit.marksOfChoices);
         throw new Diagnostic({
           summary: `The environment variable ${name} is not set`,
           fix: `Set it, or give a default: get_env(${JSON.stringify(name)}, "").`,

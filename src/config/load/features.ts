@@ -1,3 +1,4 @@
+import { withMarks } from '../../hcl/values/marks.ts';
 import { numberFromText } from '../../hcl/values/number.ts';
 import { boolValue, NULL, stringValue, type Value } from '../../hcl/values/value.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
@@ -28,10 +29,10 @@ export function featureVariable(file: ConfigFile): Value {
     }
     blocks.set(block.name, block);
   }
-  const feature = (name: string): Value =>
-    objectOf(
-      Object.entries({ name: stringValue(name), value: valueOf(name, blocks.get(name), flags.get(name)) }),
-    );
+  const feature = (name: string): Value => {
+    const value = withMarks(valueOf(name, blocks.get(name), flags.get(name)), file.unit.marksOfChoices);
+    return objectOf(Object.entries({ name: stringValue(name), value }));
+  };
   return lazyObject(new Map([...blocks.keys(), ...flags.keys()].map((name) => [name, () => feature(name)])));
 }
 

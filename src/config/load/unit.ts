@@ -48,6 +48,8 @@ export class UnitConfig {
   onUnknownCall?: (call: FunctionCall, dir: string) => void;
   /** Gives a function's result more marks, which follow it into all that is computed from it. */
   marksOfCall?: (call: FunctionCall, result: Value) => Marks | undefined;
+  /** The same for what each run may choose anew: environment variables and feature flags. */
+  marksOfChoices?: Marks;
   readonly credentials: Credentials;
   /** Set on the evaluation that `roleFinder` returns. */
   findsRole = false;
