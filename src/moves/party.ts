@@ -1,5 +1,6 @@
 import { stateIn, type StateStore } from '../backends/common/backend-type.ts';
-import { LOCAL, refuseEmptiedState } from '../backends/local/local.ts';
+import { refuseEmptiedState } from '../backends/local/backups.ts';
+import { LOCAL } from '../backends/local/local.ts';
 import type { State } from '../engine/state/state.ts';
 import { formerPlaces, type MovesFile } from '../graph/moves/moves.ts';
 import type { Session } from '../run/unit/session.ts';

@@ -178,6 +178,15 @@ describeWith(['tofu'], 'an unsaved state', () => {
     expect(box.exists('stack/.terragrunt-stack/a/errored.tfstate')).toBe(true);
   });
 
+  it('is in the backup of a state command that a full disk has cut short', async () => {
+    const backup = 'terraform.tfstate.1700000000.backup';
+    const box = project({ 'terragrunt.hcl': '', 'main.tf': resource('it'), [backup]: stateText() });
+    box.write({ 'terraform.tfstate': '{"version":', 'terraform.tfstate.backup': '' });
+    expect((await box.cli('state list')).stderr).toContain(`cp ${backup} terraform.tfstate`);
+    box.write('terraform.tfstate', '');
+    expect(await box.cli('plan')).toMatchObject({ exitCode: 1, stderr: expect.stringContaining(backup) });
+  });
+
   it('still counts when the state in use has a higher serial', async () => {
     const box = project({
       ...units({ a: [] }),

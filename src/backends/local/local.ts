@@ -1,7 +1,7 @@
 import { type Dirent, readdirSync } from 'node:fs';
 import { rename } from 'node:fs/promises';
 import path from 'node:path';
-import { describeState, isBlank, parseState, type State } from '../../engine/state/state.ts';
+import { parseState, type State } from '../../engine/state/state.ts';
 import type { Entries, Value } from '../../hcl/values/value.ts';
 import { Diagnostic } from '../../support/diagnostic.ts';
 import {
@@ -110,21 +110,6 @@ export interface StateFile extends State {
 /** Undefined when there is no state yet. A damaged file is an error, never an empty state. */
 export function readStateFile(file: string): StateFile | undefined {
   return statOf(file)?.size ? { path: file, ...parseState(readText(file), file) } : undefined;
-}
-
-/**
- * An engine empties its state file before it writes, so a crash or a full disk can leave nothing in it. It then takes
- * that for a fresh start. Call this only for a state that is in use: one that has migrated away is left empty too.
- */
-export function refuseEmptiedState(file: string): void {
-  if (statOf(file)?.size !== 0) return;
-  const backup = readStateFile(`${file}.backup`);
-  if (!backup || isBlank(backup)) return;
-  throw new Diagnostic({
-    summary: `The state file ${file} is empty, as after a crash or on a full disk`,
-    detail: `${backup.path} (${describeState(backup)}) is the version before its last write.`,
-    fix: 'Copy that over it. To start with no state, delete the empty file.',
-  });
 }
 
 /** Two moves that want each other's states must not wait for ever. */

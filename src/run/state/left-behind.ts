@@ -1,10 +1,6 @@
 import path from 'node:path';
-import {
-  LOCAL_DEFAULTS,
-  readStateFile,
-  refuseEmptiedState,
-  type StateFile,
-} from '../../backends/local/local.ts';
+import { refuseEmptiedState } from '../../backends/local/backups.ts';
+import { LOCAL_DEFAULTS, readStateFile, type StateFile } from '../../backends/local/local.ts';
 import { describeState, isBlank, wasApplied } from '../../engine/state/state.ts';
 import { fromFolder, suggestedUnitCommand } from '../../support/shell/suggested-command.ts';
 import { selectedWorkspace } from '../../workdir/init-record.ts';

@@ -3,7 +3,8 @@ import { addressFolder, obstacleTo, readDirectly, type StateAccess } from '../..
 import { backendOf } from '../../backends/backend.ts';
 import { type StateAddress, stateIn } from '../../backends/common/backend-type.ts';
 import { engineStore, pullState } from '../../backends/engine/commands.ts';
-import { LOCAL, readStateFile, refuseEmptiedState } from '../../backends/local/local.ts';
+import { refuseEmptiedState } from '../../backends/local/backups.ts';
+import { LOCAL, readStateFile } from '../../backends/local/local.ts';
 import type { UnitConfig } from '../../config/load/unit.ts';
 import { backendEnvironment } from '../../engine/command/extra-arguments.ts';
 import type { State } from '../../engine/state/state.ts';

@@ -3,6 +3,7 @@ import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { pullState } from '../../backends/engine/commands.ts';
 import type { StateFile } from '../../backends/local/local.ts';
+import { jsonIfValid } from '../../support/fs/record.ts';
 import { inScratchFolder } from '../../support/fs/scratch-folder.ts';
 import type { Log } from '../../support/log.ts';
 import type { UnitPlace } from '../../support/shell/suggested-command.ts';
@@ -54,7 +55,9 @@ export async function withPushedStateDecrypted<T>(
   run: (step: EngineCall) => Promise<T>,
 ): Promise<T> {
   const pushed = pushedBy(call);
-  if (!pushed || pushed.content) return run(call);
+  // A state in an old format has no content either, and the engine takes that as it is.
+  if (!pushed || pushed.content || !Object.hasOwn(jsonIfValid(pushed.text) ?? {}, 'encrypted_data'))
+    return run(call);
   const text = await withPreviewCopy(call, new Map(), ({ cwd, env }) => {
     const copy = { cwd, env: { ...call.env, ...env, TF_WORKSPACE: 'default' } };
     const pull = (): Promise<string | undefined> =>

@@ -1,10 +1,12 @@
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { backupOf } from '../../backends/local/backups.ts';
 import { LOCAL, readStateFile, type StateFile, stateFileOf } from '../../backends/local/local.ts';
 import { describeState, isBlank, type State, wasApplied } from '../../engine/state/state.ts';
 import { ifValid, orElse, type Problem } from '../../support/diagnostic.ts';
 import { statOf } from '../../support/fs/files.ts';
 import { jsonIfValid } from '../../support/fs/record.ts';
+import type { Log } from '../../support/log.ts';
 import { fromShell, shellCommand, type UnitPlace } from '../../support/shell/suggested-command.ts';
 import { initialisedBackendOf, selectedWorkspace } from '../../workdir/init-record.ts';
 import type { Location } from '../../workdir/location.ts';
@@ -130,6 +132,17 @@ export function refuseUnsaved(unit: Location | string): void {
 export function damagedStateOf({ cwd, env }: EngineCall, { localState }: Workdir): string | undefined {
   const file = localState && stateFileOf(localState, selectedWorkspace(cwd, env));
   return file && statOf(file)?.size && !holdsWholeState(file) ? file : undefined;
+}
+
+/** An engine whose `state mv` meets a full disk says that it has changed nothing, and made no backup. */
+export function warnOfDamagedState(call: EngineCall, prepared: Workdir, log: Log): void {
+  const file = damagedStateOf(call, prepared);
+  const backup = file && unsavedFilesOf(prepared).length === 0 && backupOf(file);
+  if (backup)
+    log(
+      'warn',
+      `The state file ${file} is damaged, as after a crash or on a full disk. To go back to its newest whole backup (${describeState(backup)}), run: ${shellCommand('cp', fromShell(backup.path), fromShell(file))}`,
+    );
 }
 
 /** `init` fails on a damaged state, and would not say that a whole one is waiting. */

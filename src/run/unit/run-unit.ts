@@ -20,12 +20,12 @@ import { type Executed, type MadePlan, publishPlan } from '../plan/made-plan.ts'
 import { runPlan } from '../plan/plan-step.ts';
 import { unknownVariables } from '../plan/unknown-variables.ts';
 import { checkWorkdir } from '../setup/workdir.ts';
-import { unlockWithoutEngine } from './force-unlock.ts';
 import { checkNothingLeftBehind } from '../state/left-behind.ts';
 import { prepareRestoring, withPushedStateDecrypted } from '../state/restore.ts';
-import { checkBeforeInit } from '../state/unsaved.ts';
+import { checkBeforeInit, warnOfDamagedState } from '../state/unsaved.ts';
 import { admit } from './admit.ts';
 import { type Admitted, type CommandResult, excludedBy, succeeded, type UnitOptions } from './execution.ts';
+import { unlockWithoutEngine } from './force-unlock.ts';
 import { isForWantOfOutputs, mayLackOutputs, refuseNeededInputs } from './missing-outputs.ts';
 import { refuseOldCheckout } from './old-checkout.ts';
 import { openWorkdir, type OpenWorkdir } from './open-workdir.ts';
@@ -134,6 +134,7 @@ async function runEngine(
       if (attempt.failure) throw attempt.failure;
     })
     .catch(async (error: unknown) => {
+      if (error instanceof ProcessFailure) warnOfDamagedState(call, prepared, parts.events.log);
       if (error instanceof ProcessFailure && !options.pending) await parts.state.refuseTombstone(call);
       throw error;
     });
