@@ -38,6 +38,9 @@ function read(file) {
   }
 }
 
+// Each chunk may add a listener, and a warning would end up in the output under test.
+process.setMaxListeners(0);
+
 const compile = Module.prototype._compile;
 Module.prototype._compile = function (code, filename, ...rest) {
   if (path.dirname(filename) !== chunks) return compile.call(this, code, filename, ...rest);
