@@ -83,15 +83,20 @@ describeWith([...ENGINES, 'moto'], 'the oldest supported engines', () => {
   });
 
   test.each([
-    ['tofuOld', 'PROFILE'],
-    ['terraformOld', 'VARIABLE'],
-  ])('%s and direct access both sign with the key of the %s', async (engine, key) => {
+    ['tofuOld', 'PROFILE', 'AWS_ENDPOINT_URL_S3'],
+    ['terraformOld', 'VARIABLE', 'AWS_S3_ENDPOINT'],
+  ])('%s and direct access both send the key of the %s to %s', async (engine, key, variable) => {
     const s3 = await serve((_, response) => response.writeHead(403).end());
-    const config = `bucket = "b"\nkey = "k"\nregion = "us-east-1"\nprofile = "p"\nendpoint = "${s3.url}"
+    const config = `bucket = "b"\nkey = "k"\nregion = "us-east-1"\nprofile = "p"
       force_path_style = true\nskip_credentials_validation = true\nskip_metadata_api_check = true`;
     const box = on(engine, { 'terragrunt.hcl': remoteState('s3', config), 'main.tf': '' });
     box.write('keys', '[p]\naws_access_key_id = PROFILE\naws_secret_access_key = s');
-    const env = { AWS_SHARED_CREDENTIALS_FILE: box.path('keys'), AWS_ACCESS_KEY_ID: 'VARIABLE' };
+    const endpoints = { AWS_ENDPOINT_URL_S3: moto.url, AWS_S3_ENDPOINT: moto.url, [variable]: s3.url };
+    const env = {
+      ...endpoints,
+      AWS_SHARED_CREDENTIALS_FILE: box.path('keys'),
+      AWS_ACCESS_KEY_ID: 'VARIABLE',
+    };
     for (const words of ['backend orphans', 'init']) {
       const { stderr } = await box.cli(words, '.', env);
       expect(s3.requests.splice(0).at(-1)?.headers.authorization, stderr).toContain(`=${key}/`);

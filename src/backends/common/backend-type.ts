@@ -80,8 +80,8 @@ export interface Requester {
   readonly loader: ConfigLoader;
   /** As the engine would get it. */
   readonly env: Environment;
-  /** The version of the engine that the request stands in for, if there is one. May start it. */
-  readonly engineVersion?: () => Promise<string | undefined>;
+  /** The version of the engine that the request stands in for, if that is Terraform. May start it. */
+  readonly terraformVersion?: () => Promise<string | undefined>;
   /** What that engine finds at a relative path. Undefined where only its working folder would tell. */
   readonly findFile?: (relative: string) => string | undefined;
 }

@@ -33,7 +33,7 @@ export interface S3Connection {
 /** Units that reach AWS in the same way share their clients, and so log in once. */
 export async function connectS3(settings: Entries, requester: Requester): Promise<S3Connection> {
   const { loader } = requester;
-  const env = { ...requester.env };
+  const env = { ...(await variablesOf(requester)) };
   for (const { variable, file } of filesOf(settings, requester.env, requester.findFile)) env[variable] = file;
   const { stopped } = loader.options.processes;
   let access = accessOf(settings, env);
@@ -69,11 +69,23 @@ export async function connectS3(settings: Entries, requester: Requester): Promis
   return { access, stopped, s3, dynamoDb, account };
 }
 
+async function isTerraformBefore(release: string, { terraformVersion }: Requester): Promise<boolean> {
+  const version = await terraformVersion?.();
+  return version !== undefined && satisfies(version, `< ${release}`);
+}
+
+/** Before 1.6, Terraform knows no `AWS_ENDPOINT_URL`, and so keeps its state elsewhere than that says. */
+async function variablesOf(requester: Requester): Promise<Environment> {
+  const all = Object.entries(requester.env);
+  const older = all.filter(([name]) => !name.startsWith('AWS_ENDPOINT_URL'));
+  const differs = older.length < all.length && (await isTerraformBefore('1.6', requester));
+  return differs ? Object.fromEntries(older) : requester.env;
+}
+
 /** Before 1.7, keys in the environment beat the backend's `profile`. */
-async function prefersVariables(settings: Entries, { engineVersion }: Requester): Promise<boolean> {
+async function prefersVariables(settings: Entries, requester: Requester): Promise<boolean> {
   if (textIn(settings, 'use_legacy_workflow')) return isOn(settings, 'use_legacy_workflow');
-  const version = await engineVersion?.();
-  return version !== undefined && satisfies(version, '< 1.7');
+  return isTerraformBefore('1.7', requester);
 }
 
 /** No engine stands guard when we create a bucket, list one or delete a state. */

@@ -71,6 +71,11 @@ export function versionOf(unit: UnitConfig, place: EnginePlace): EngineVersion {
   return caches.get(VERSIONS, key, () => new Pending(learn())).get();
 }
 
+/** Undefined for a program named `tofu`, which is not started for this. May suspend. */
+export function terraformVersionOf(unit: UnitConfig, place: EnginePlace): string | undefined {
+  return path.parse(engineOf(unit, place)).name === 'tofu' ? undefined : versionOf(unit, place).version;
+}
+
 /** Learning the version is what warns. A wrapper is not started for this alone. May suspend. */
 export function warnOfOldEngine(unit: UnitConfig, place: EnginePlace): void {
   if (versionFileOf(engineOf(unit, place), unit.credentials.settings()))

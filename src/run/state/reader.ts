@@ -18,7 +18,7 @@ import { initialisedAddressOf, initialisedBackendOf, selectedWorkspace } from '.
 import { type Location, locationOf, type LocationOptions } from '../../workdir/location.ts';
 import { stateAddressOf, type UnitState } from '../../workdir/states/address.ts';
 import { terragruntFoldersOf } from '../../workdir/states/stranded.ts';
-import { mayBeWrapper, versionOf } from '../calls/engine-choice.ts';
+import { mayBeWrapper, terraformVersionOf } from '../calls/engine-choice.ts';
 import type { Engine, EngineCall } from '../calls/engine.ts';
 import { Refusal } from '../calls/failures.ts';
 
@@ -58,7 +58,7 @@ export class StateReader {
       loader: unit.loader,
       env: env ?? { ...address?.env, ...backendEnvironment(unit) },
       run: (...call) => engine.capture(...call),
-      engineVersion: () => unit.resolve(() => ifValid(() => versionOf(unit, engine.options).version)),
+      terraformVersion: () => unit.resolve(() => ifValid(() => terraformVersionOf(unit, engine.options))),
       findFile: fileFinder(ifValid(() => locationOf(unit, this.locations))),
       isWrapper: mayBeWrapper(unit, engine.options),
       encryption: backendOf(settings)?.encryption,
