@@ -106,12 +106,16 @@ describeWith(['tofu', 'moto'], 'backend orphans', () => {
     const box = project({
       'live/terragrunt.stack.hcl':
         'unit "a" {\nsource = "../part"\npath = "a"\nvalues = { at = "a.tfstate" }\n}',
-      'part/terragrunt.hcl': remoteState('local', 'path = "../${values.at}"'),
+      'part/terragrunt.hcl': remoteState('local', 'path = "${get_env("TOP")}/${values.at}"'),
       'gone.tfstate': stateText(),
     });
-    expect((await box.ok('backend orphans')).stdout).toBe('gone.tfstate\t0 resources\n');
+    const env = { TOP: box.path('.') };
+    box.write('other/a.tfstate', stateText());
+    const { stdout, stderr } = await box.ok('backend orphans', '.', env);
+    expect(stdout).toBe('gone.tfstate\t0 resources\n');
+    expect(stderr).toContain('These may be theirs, and are not listed: other/a.tfstate\n');
     box.write('app/terragrunt.hcl', 'dependencies { paths = ["../part"] }');
-    expect(await box.cli('backend orphans')).toMatchObject(REFUSED);
+    expect(await box.cli('backend orphans', '.', env)).toMatchObject(REFUSED);
   });
 
   it('claims nothing beside a key that a variable or a feature chooses, by whatever route', async () => {

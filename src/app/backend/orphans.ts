@@ -8,7 +8,7 @@ import { MOVES_FILE } from '../../graph/moves/moves.ts';
 import { moduleFilesIn } from '../../module/files.ts';
 import { asFailure, Diagnostic } from '../../support/diagnostic.ts';
 import { readBytes, realPath } from '../../support/fs/files.ts';
-import { ancestorsOf, relativePath } from '../../support/fs/paths.ts';
+import { ancestorsOf, forwardSlashes, relativePath } from '../../support/fs/paths.ts';
 import { isSigned } from '../../workdir/generate.ts';
 import { SourceFetcher } from '../../workdir/sources/fetcher.ts';
 import { stackHomeOf } from '../../workdir/stacks/generate.ts';
@@ -113,7 +113,10 @@ function certain(
   candidates: readonly Candidate[],
   unplaced: readonly Unplaced[],
 ): Orphan[] {
-  const mayOwn = (unit: Unplaced, state: Candidate): boolean => !unit.type || unit.type === state.type;
+  const mayOwn = ({ type, fixedPart = '' }: Unplaced, state: Candidate): boolean => {
+    const address = state.type === LOCAL ? forwardSlashes(path.resolve(cwd, state.address)) : state.address;
+    return (type ?? state.type) === state.type && address.includes(fixedPart);
+  };
   const uncertain = candidates.filter((state) => unplaced.some((unit) => mayOwn(unit, state)));
   const dirs = new Set(
     unplaced

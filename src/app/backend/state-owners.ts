@@ -3,16 +3,12 @@ import { requireDirect } from '../../backends/access.ts';
 import type { Requester, StateOwner } from '../../backends/common/backend-type.ts';
 import { backendType } from '../../backends/registry.ts';
 import type { UnitConfig } from '../../config/load/unit.ts';
-import type { Section } from '../../config/schema/section.ts';
-import { entriesOf } from '../../config/schema/setting.ts';
 import { isToolUnit, remoteStateOf } from '../../config/tool.ts';
 import { EngineCommand } from '../../engine/command/command.ts';
 import { foreseenCommand } from '../../engine/command/extra-arguments.ts';
 import { formerPlaces, movesFileFor } from '../../graph/moves/moves.ts';
 import { reachableFrom } from '../../graph/order.ts';
 import { findUnits, linkUnits } from '../../graph/tree.ts';
-import { deepMarks } from '../../hcl/values/marks.ts';
-import type { Mark } from '../../hcl/values/value.ts';
 import { realAddress } from '../../moves/ends.ts';
 import { formerEnd } from '../../moves/former.ts';
 import type { UnitProblem } from '../../report/problem.ts';
@@ -24,17 +20,17 @@ import { isWithin } from '../../support/fs/paths.ts';
 import { repositoryRoot } from '../../support/fs/repository.ts';
 import type { SourceFetcher } from '../../workdir/sources/fetcher.ts';
 import { expandStacks } from '../../workdir/stacks/generate.ts';
-import type { UnitState } from '../../workdir/states/address.ts';
 import { writtenStateFile } from '../../workdir/states/named.ts';
 import { type Project, refuseCycles } from '../project.ts';
 import { withSession } from '../session.ts';
-
-const CHOSEN: Mark = { kind: 'chosen by the run' };
+import { fixedPartOf, marksOfChoice } from './chosen-address.ts';
 
 /** A unit that may own any state, or any in a backend of this type. */
 export interface Unplaced {
   readonly dir: string;
   readonly type?: string;
+  /** Only one whose address holds this. */
+  readonly fixedPart?: string;
 }
 
 export interface Survey {
@@ -132,7 +128,7 @@ async function placeOf({
   state,
   engine,
 }: UnitParts): Promise<{ owner?: StateOwner; unplaced?: Unplaced }> {
-  unit.marksOfChoices = new Set([CHOSEN]);
+  unit.marksOfChoice = marksOfChoice;
   const address = await realAddress(state);
   const { isTool, type, isWrapper } = await unit.resolve((settings) => ({
     isTool: isToolUnit(settings),
@@ -154,30 +150,11 @@ async function placeOf({
   if (isWrapper && !isTool) return { owner, unplaced: { dir: unit.dir } };
   const named =
     address.local && writtenStateFile(await foreseenCommand(unit, EngineCommand.of(['apply'])), unit.dir);
-  const chosen = (await unit.resolve((settings) => isChosenByRun(settings, address))) && address.shown;
+  const fixedPart = await unit.resolve((settings) => fixedPartOf(settings, address));
   // A state in the unit's own folder is never listed.
-  const isElsewhere = [named, chosen].some(
-    (one) => one && realPath(path.dirname(one)) !== realPath(unit.dir),
-  );
-  return { owner, unplaced: isElsewhere ? { dir: unit.dir, type: address.type } : undefined };
-}
-
-/** Whether other variables or feature flags may give the unit another state in the same storage. */
-function isChosenByRun(settings: Section, { type, range }: UnitState): boolean {
-  const { locationKeys = [], workspaceKeys = [] } = backendType(type);
-  const config = entriesOf(remoteStateOf(settings)?.value('config'));
-  const extras = settings.block('terraform')?.blocks('extra_arguments') ?? [];
-  return [
-    ...[...locationKeys.slice(-1), ...workspaceKeys].map((key) => config.get(key)),
-    settings
-      .blocks('generate')
-      .find((block) => block.range === range)
-      ?.value('contents'),
-    ...extras
-      .filter((block) => block.strings('commands')?.includes('init'))
-      .flatMap((block) => [
-        block.value('arguments'),
-        entriesOf(block.value('env_vars')).get('TF_CLI_ARGS_init'),
-      ]),
-  ].some((value) => value && deepMarks(value).has(CHOSEN));
+  const isElsewhere = (file: string): boolean => realPath(path.dirname(file)) !== realPath(unit.dir);
+  const unplaced = { dir: unit.dir, type: address.type };
+  if (named && isElsewhere(named)) return { owner, unplaced };
+  const isChosen = fixedPart !== undefined && isElsewhere(address.shown);
+  return { owner, unplaced: isChosen ? { ...unplaced, fixedPart } : undefined };
 }

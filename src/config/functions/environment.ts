@@ -32,7 +32,8 @@ export const ENVIRONMENT_FUNCTIONS: Readonly<Record<string, TerragruntFunction>>
         if (skipsSlowCalls && (credentials.hasProvider || credentials.withheld.includes(name)))
           return SKIPPED_CALL;
         const text = credentials.variable(name) ?? fallback;
-        if (text !== undefined) return withMarks(stringValue(text), file.unit.marksOfChoices);
+        if (text !== undefined)
+          return withMarks(stringValue(text), file.unit.marksOfChoice?.(stringValue(text)));
         throw new Diagnostic({
           summary: `The environment variable ${name} is not set`,
           fix: `Set it, or give a default: get_env(${JSON.stringify(name)}, "").`,

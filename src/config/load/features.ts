@@ -30,7 +30,8 @@ export function featureVariable(file: ConfigFile): Value {
     blocks.set(block.name, block);
   }
   const feature = (name: string): Value => {
-    const value = withMarks(valueOf(name, blocks.get(name), flags.get(name)), file.unit.marksOfChoices);
+    const chosen = valueOf(name, blocks.get(name), flags.get(name));
+    const value = withMarks(chosen, file.unit.marksOfChoice?.(chosen));
     return objectOf(Object.entries({ name: stringValue(name), value }));
   };
   return lazyObject(new Map([...blocks.keys(), ...flags.keys()].map((name) => [name, () => feature(name)])));

@@ -49,7 +49,7 @@ export class UnitConfig {
   /** Gives a function's result more marks, which follow it into all that is computed from it. */
   marksOfCall?: (call: FunctionCall, result: Value) => Marks | undefined;
   /** The same for what each run may choose anew: environment variables and feature flags. */
-  marksOfChoices?: Marks;
+  marksOfChoice?: (value: Value) => Marks;
   readonly credentials: Credentials;
   /** Set on the evaluation that `roleFinder` returns. */
   findsRole = false;
