@@ -74,6 +74,11 @@ generate "vars" {
   if_exists = "overwrite"
   contents  = sensitive("varFile = \${jsonencode(get_env("S_varFile"))}")
 }
+generate "keys" {
+  path      = "keys.tf"
+  if_exists = "overwrite"
+  contents  = "# \${nonsensitive(jsonencode(sensitive({ (get_env("S_key")) = true })))}"
+}
 generate "it" {
   path      = "it.tf"
   if_exists = "overwrite"
@@ -107,9 +112,9 @@ const complain = (value, word = '$0') =>
 const tool = (plan) => `tool {\nplan = ${plan}\napply = ["true"]\n}\n`;
 /** Each of these units is a hook or a tool that fails, and prints its secret. */
 const COMPLAINERS = ['constant', 'hook', 'role', 'sops', 'stack/.terragrunt-stack/it', 'template', 'tool'];
-/** The engine's own record of its backend, a stack's values, and a var file that the config asks for. */
+/** The engine's own record of its backend, a stack's values, and files that the config asks for. */
 const HOLDS_SECRETS =
-  /\.tfplan$|^backend\/\.terraform\/terraform\.tfstate$|\/terragrunt\.values\.hcl$|\/it\.auto\.tfvars$/;
+  /\.tfplan$|^backend\/\.terraform\/terraform\.tfstate$|\/terragrunt\.values\.hcl$|\/(it\.auto\.tfvars|keys\.tf)$/;
 
 const assumedRole = (key) =>
   '<AssumeRoleResponse><AssumeRoleResult><Credentials><AccessKeyId>the-key-id</AccessKeyId>' +

@@ -33,11 +33,14 @@ export function noteSensitiveVariables(
   const given = ifValid(() =>
     givenVariables(variableArguments(completeCommand(unit, typed, env).flags), env, varFolderAt(workdir)),
   );
-  const secretFiles = unit
-    .settings()
-    .blocks('generate')
-    .filter((block) => !block.bool('disable') && block.value('contents')?.marks?.has(SENSITIVE))
-    .map((block) => path.resolve(workdir, block.string('path')));
+  const generated = new Map(
+    unit
+      .settings()
+      .blocks('generate')
+      .filter((block) => !block.bool('disable'))
+      .map((block) => [path.resolve(workdir, block.string('path')), block.value('contents')]),
+  );
+  const isSecretFile = (file = ''): boolean => generated.get(file)?.marks?.has(SENSITIVE) === true;
   for (const [name, { sensitive, parsed }] of module.variables) {
     const note = (value: Value | undefined, isSecret: boolean): void => {
       if (!value) return;
@@ -53,13 +56,13 @@ export function noteSensitiveVariables(
     const [input, winner] = [inputs.get(name), given?.get(name)];
     if (sensitive) secrets.add(env[`TF_VAR_${name}`]);
     note(input, sensitive);
-    note(winner?.value, sensitive || secretFiles.includes(winner?.by ?? ''));
+    note(winner?.value, sensitive || isSecretFile(winner?.by));
     if (input && !sensitive) secrets.noteInput(input);
   }
   if (secrets.keys().length === 0) return;
   secrets.notePublic(unit.dir);
   for (const file of [workdir, ...module.localModules].flatMap(moduleFilesIn))
-    if (!secretFiles.includes(file)) secrets.notePublic(readBytes(file).toString());
+    if (!generated.has(file)) secrets.notePublic(readBytes(file).toString());
 }
 
 /** What a plan's JSON flags as sensitive, and yet holds in plain text. */

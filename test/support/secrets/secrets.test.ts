@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
+import { concealersOf } from '../../../src/report/run/concealers.ts';
 import { PlanLines } from '../../../src/report/run/plan-lines.ts';
+import { RunRecord } from '../../../src/report/run/record.ts';
 import { failureDetail } from '../../../src/run/calls/failures.ts';
 import { isOpaqueKey } from '../../../src/support/secrets/keys.ts';
 import { concealer, SecretIndex } from '../../../src/support/secrets/secrets.ts';
@@ -102,4 +104,16 @@ test('hides a secret that reads like a name in the values of a plan, and not in 
   expect(plan.text(concealer(['password', 'id', 'value', 'hidden', 'resource']), true)).toBe(
     lines(...Array(4).fill('(sensitive)')).join('\n'),
   );
+});
+
+test('hides a short key of a sensitive map in its own unit, and a long one in dependents too', () => {
+  const run = new RunRecord(['plan'], ['db', 'app'], 0, { graph: new Map([['app', [{ to: 'db' }]]]) });
+  run.take(
+    { type: 'secrets-found', unit: 'db', secrets: () => [], keys: () => ['web', 'acme corporation'] },
+    0,
+  );
+  expect(['db', 'app'].map((unit) => concealersOf(run)(unit)('"web" of acme corporation'))).toEqual([
+    '"(sensitive)" of (sensitive)',
+    '"web" of (sensitive)',
+  ]);
 });
