@@ -1,18 +1,46 @@
-import { formatHcl } from '../hcl/syntax/format.ts';
+import { constants } from 'node:buffer';
+import { sizeOf } from '../hcl/eval/limits.ts';
+import { formatValidHcl } from '../hcl/syntax/format.ts';
 import { attributeLines, hclString, toHcl } from '../hcl/syntax/write.ts';
 import { isMapping, isSequence, NULL, stringValue, tupleValue, type Value } from '../hcl/values/value.ts';
+import { Diagnostic, locate } from '../support/diagnostic.ts';
+import { requireMemory } from '../support/memory.ts';
 import type { SourceRange } from '../support/source.ts';
 import type { ConfigFile } from './load/config-file.ts';
 import { configValue, objectOf } from './load/config-value.ts';
+import { localsBlockOf } from './load/locals.ts';
 import { instancesOf } from './schema/expansion.ts';
-import { isUnusable, type Section } from './schema/section.ts';
+import { everySetting, isUnusable, type Section } from './schema/section.ts';
 import { entriesOf, rangeOfItem, rangeOfKey } from './schema/setting.ts';
+
+/** The parts of the text, the whole, and the whole once it is laid out. */
+const COPIES = 3;
+
+/** Values that share a large part take little memory until they are written out. May suspend. */
+export function requireRoomToRender(file: ConfigFile): void {
+  const locals = [...(localsBlockOf(file.body)?.attributes.values() ?? [])];
+  const parts = [
+    ...locals.map(({ name, nameRange }) => ({ value: file.locals.get(name.normalize()), range: nameRange })),
+    ...everySetting(file.merged()).flatMap(({ section, name }) => section.setting(name)?.layers ?? []),
+  ].map(({ value, range }) => ({ size: sizeOf(value ?? NULL), range }));
+  const total = parts.reduce((sum, { size }) => sum + size, 0);
+  const [largest] = parts.sort((a, b) => b.size - a.size);
+  if (!largest) return;
+  if (total > constants.MAX_STRING_LENGTH)
+    throw new Diagnostic({
+      summary: 'Together, the values are too large to write out',
+      detail: 'This is the largest.',
+      fix: 'Pass bulk data as a path.',
+      range: largest.range,
+    });
+  locate(largest.range, () => requireMemory(COPIES * total));
+}
 
 /** A file's merged config as a `terragrunt.hcl` that needs no other file. */
 export function renderHcl(file: ConfigFile): string {
   const locals = file.locals.size > 0 ? `locals {\n${attributeLines(file.locals, WRITING)}}\n` : '';
   const settings = file.merged();
-  return formatHcl({ path: file.path, text: locals + blocksOf(settings) + attributesOf(settings) });
+  return formatValidHcl({ path: '<rendered>', text: locals + blocksOf(settings) + attributesOf(settings) });
 }
 
 /** No scope has this name, so a rendered file cannot be run with a stand-in. */

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { mockUsesIn, placedValues } from '../../config/dependencies/mocks.ts';
 import { configValue } from '../../config/load/config-value.ts';
-import { renderHcl, withMetadata, withNullsForUnknowns } from '../../config/render.ts';
+import { renderHcl, requireRoomToRender, withMetadata, withNullsForUnknowns } from '../../config/render.ts';
 import { entriesOf } from '../../config/schema/setting.ts';
 import { toJson } from '../../hcl/values/json.ts';
 import { isWhollyKnown, objectValue } from '../../hcl/values/value.ts';
@@ -40,6 +40,7 @@ export function renderConfigs(
         `${relativePath(frontEnd.cwd, unit.file.path)}: outputs that are not known yet are shown as ${format === 'hcl' ? 'known_after_apply' : 'null'}, in ${unknown.join(', ')}`,
       );
     const text = await unit.resolve(() => {
+      requireRoomToRender(unit.file);
       if (format === 'hcl') return renderHcl(unit.file);
       return `${toJson(withNullsForUnknowns(metadata ? withMetadata(unit.file) : configValue(unit.file)))}\n`;
     });

@@ -3,6 +3,7 @@
  * a fifth of a microsecond, or 30 bytes that are kept. Counting gives the same answer on every machine.
  */
 import { Diagnostic } from '../../support/diagnostic.ts';
+import { requireMemory } from '../../support/memory.ts';
 import { countSteps } from '../../support/suspend.ts';
 
 const MAX_STEPS = 10_000_000;
@@ -10,6 +11,7 @@ const MAX_STEPS = 10_000_000;
 const STEPS_BEFORE_JUDGING = 2_000_000;
 const STEPS_BETWEEN_CHECKS = 250_000;
 const CHARACTERS_PER_STEP = 128;
+const BYTES_PER_STEP = 64;
 
 interface Pass {
   /** The share of the whole that has been begun, from 0 to 1. */
@@ -35,6 +37,8 @@ class Account {
 }
 
 let account: Account | undefined;
+/** Of all attributes together. */
+let stepsSinceMemoryCheck = 0;
 
 /** Gives an attribute its own count, also where another attribute is the first to read it. */
 export function withOwnSteps<T>(evaluate: () => T): T {
@@ -53,7 +57,12 @@ export const unfinishedSteps = (): number => (account ? account.stepsOutside + a
 /** Where the amount is known, call it before the work. */
 export function spend(count: number): void {
   countSteps(count);
-  if (account && (account.steps += count) > account.nextCheck) check(account);
+  if (!account) return;
+  if ((account.steps += count) > account.nextCheck) check(account);
+  if ((stepsSinceMemoryCheck += count) < STEPS_BETWEEN_CHECKS) return;
+  stepsSinceMemoryCheck = 0;
+  // The next result may be as large as this one.
+  requireMemory(Math.min(count, 1_000_000) * BYTES_PER_STEP);
 }
 
 export const spendOnText = (length: number): void => spend(length / CHARACTERS_PER_STEP);

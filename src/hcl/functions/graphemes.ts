@@ -1,35 +1,5 @@
+import { clusters, MAY_JOIN } from '../../support/text/clusters.ts';
 import { paced, spend } from '../eval/steps.ts';
-
-let segmenter: Intl.Segmenter | undefined;
-
-/** Unicode 15.1 joined Indic conjuncts into one cluster. Terragrunt follows 15.0, where they are apart. */
-const WITHIN_CONJUNCT = /(?<=[\p{M}\u200d])(?=[\u0900-\u0d7f])(?=\p{Lo})/u;
-
-/** All but common characters that never join each other: Latin, Greek, Cyrillic, symbols, Hangul, kana and Han. */
-const MAY_JOIN =
-  /\r|[^\0-\u02ff\u0370-\u0482\u2010-\u2027\u2100-\u2bff\uac00-\ud7a3\u3041-\u3096\u30a0-\u30ff\u4e00-\u9fff]/;
-
-/** The segmenter takes time in proportion to the whole text for each segment, so it gets a piece at a time. */
-const PIECE = 256;
-
-function* clusters(text: string): Generator<string> {
-  segmenter ??= new Intl.Segmenter('en');
-  for (let start = 0, width = PIECE; start < text.length;) {
-    const end = start + width + ((text.codePointAt(start + width - 1) ?? 0) > 0xffff ? 1 : 0);
-    const piece = text.slice(start, end);
-    const mayJoin = MAY_JOIN.test(piece);
-    spend(piece.length * (mayJoin ? 2 : 0.25));
-    const found = mayJoin ? Array.from(segmenter.segment(piece), ({ segment }) => segment) : piece.split('');
-    // The last one may go on in the next piece.
-    const taken = piece.length - (end < text.length ? (found.pop()?.length ?? 0) : 0);
-    for (const cluster of found) {
-      if (cluster.length === 1) yield cluster;
-      else yield* cluster.split(WITHIN_CONJUNCT);
-    }
-    start += taken;
-    width = taken === 0 ? width * 2 : PIECE;
-  }
-}
 
 /** What a reader takes for one character each, in a form that can be counted and sliced. */
 export function graphemes(text: string): string | string[] {
@@ -39,7 +9,7 @@ export function graphemes(text: string): string | string[] {
   paced(
     () => taken / text.length,
     () => {
-      for (const cluster of clusters(text)) {
+      for (const cluster of clusters(text, spend)) {
         found.push(cluster);
         taken += cluster.length;
       }
@@ -51,7 +21,7 @@ export function graphemes(text: string): string | string[] {
 export function sliceGraphemes(text: string, start: number, length?: number): string {
   if (start >= 0 && length !== undefined && MAY_JOIN.test(text)) {
     const taken: string[] = [];
-    for (const cluster of clusters(text)) if (taken.push(cluster) >= start + length) break;
+    for (const cluster of clusters(text, spend)) if (taken.push(cluster) >= start + length) break;
     return taken.slice(start, start + length).join('');
   }
   const part = graphemes(text).slice(start).slice(0, length);

@@ -1,4 +1,5 @@
 import type { SourceFile } from '../../support/source.ts';
+import { clusters, MAY_JOIN } from '../../support/text/clusters.ts';
 import { bracketChange, spaceBetween, wouldFuse, type Token } from './format-spacing.ts';
 import { Lexer } from './lexer.ts';
 import { parseHcl } from './parser.ts';
@@ -14,27 +15,32 @@ interface Line {
 /** Lays a file out as `terragrunt hcl fmt` does: only spaces change. Throws if the file is not valid. */
 export function formatHcl(file: SourceFile): string {
   parseHcl(file);
-  const { tokenLines, trailingSpaces } = scanLines(file);
-  const indents: number[] = [];
-  const lines = tokenLines.map((tokens) => toLine(tokens, indents));
+  return formatValidHcl(file);
+}
+
+/** For text that we wrote. Its syntax tree would take many times the memory of the text. */
+export function formatValidHcl(file: SourceFile): string {
+  const { lines, trailingSpaces } = scanLines(file);
   appendAligned(lines, 'assignment');
   appendAligned(lines, 'comment');
   return lines.map(({ text }) => text).join('') + ' '.repeat(trailingSpaces);
 }
 
 /** A heredoc's own line breaks do not count: all of it belongs to the line that opens it. */
-function scanLines(file: SourceFile): { tokenLines: Token[][]; trailingSpaces: number } {
+function scanLines(file: SourceFile): { lines: Line[]; trailingSpaces: number } {
   const lexer = new Lexer(file.text, (start, end) => ({ file, start, end }), 'code');
-  let line: Token[] = [];
-  const tokenLines = [line];
+  const lines: Line[] = [];
+  const indents: number[] = [];
+  const tokens: Token[] = [];
   let lastEnd = 0;
   while (lexer.scan() !== 'end') {
     const { kind, start, end } = lexer;
-    line.push({ kind, text: file.text.slice(start, end) });
-    if (kind === 'newline' || kind === 'line-comment') tokenLines.push((line = []));
+    tokens.push({ kind, text: file.text.slice(start, end) });
+    if (kind === 'newline' || kind === 'line-comment') lines.push(toLine(tokens.splice(0), indents));
     lastEnd = end;
   }
-  return { tokenLines, trailingSpaces: file.text.length - lastEnd };
+  lines.push(toLine(tokens, indents));
+  return { lines, trailingSpaces: file.text.length - lastEnd };
 }
 
 function toLine(tokens: Token[], indents: number[]): Line {
@@ -64,14 +70,13 @@ function indentLevel(net: number, indents: number[]): number {
 }
 
 function join(tokens: readonly Token[]): string {
-  let text = '';
-  for (const [index, token] of tokens.entries()) {
+  const words = tokens.map((token, index) => {
     const next = tokens[index + 1];
     const isSpaced =
       next && (spaceBetween(tokens[index - 1], token, next) || wouldFuse(token, next, tokens[index + 2]));
-    text += isSpaced ? `${token.text} ` : token.text;
-  }
-  return text;
+    return isSpaced ? `${token.text} ` : token.text;
+  });
+  return words.join('');
 }
 
 function appendAligned(lines: readonly Line[], cell: 'assignment' | 'comment'): void {
@@ -87,6 +92,4 @@ function appendAligned(lines: readonly Line[], cell: 'assignment' | 'comment'): 
   }
 }
 
-function widthOf(text: string): number {
-  return /^[ -~]*$/.test(text) ? text.length : [...new Intl.Segmenter().segment(text)].length;
-}
+const widthOf = (text: string): number => (MAY_JOIN.test(text) ? [...clusters(text)].length : text.length);

@@ -1,4 +1,5 @@
-import { Diagnostic, type Problem } from '../../support/diagnostic.ts';
+import { Diagnostic, locate, type Problem } from '../../support/diagnostic.ts';
+import { requireMemory } from '../../support/memory.ts';
 import type { SourceRange } from '../../support/source.ts';
 import { strayCharacter } from './stray-character.ts';
 import { trimEnd, trimStart } from './template-text.ts';
@@ -18,6 +19,9 @@ const PLAIN_STRING = /[^"\\$%\r\n]*"/y;
 const SPACES = /[ \t]+/y;
 const LINE_BREAK = /\r?\n/y;
 
+/** A syntax tree may take a hundred times the memory of its text. */
+const CHARACTERS_BETWEEN_MEMORY_CHECKS = 100_000;
+
 export const unclosedHeredoc = (marker: string): Problem => ({
   summary: 'This heredoc is never closed',
   fix: `End it with a line that holds only ${marker}, and a line break after that.`,
@@ -29,6 +33,7 @@ export class Lexer {
   start = 0;
   end = 0;
   private mode: Mode;
+  private nextMemoryCheck = CHARACTERS_BETWEEN_MEMORY_CHECKS;
   private readonly outerModes: Mode[] = [];
 
   constructor(
@@ -42,6 +47,7 @@ export class Lexer {
   scan(): TokenKind {
     const { mode } = this;
     this.start = this.end;
+    if (this.start > this.nextMemoryCheck) this.checkMemory();
     switch (mode.kind) {
       case 'code':
       case 'sequence':
@@ -77,6 +83,11 @@ export class Lexer {
 
   fail(problem: Problem, start = this.start, end = this.end): never {
     throw new Diagnostic({ ...problem, range: this.range(start, end) });
+  }
+
+  private checkMemory(): void {
+    locate(this.range(this.start, this.start), requireMemory);
+    this.nextMemoryCheck = this.start + CHARACTERS_BETWEEN_MEMORY_CHECKS;
   }
 
   private scanCode(mode: Mode & { openBraces: number }): TokenKind {

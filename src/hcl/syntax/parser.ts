@@ -1,4 +1,5 @@
-import { Diagnostic, ifValid, type Problem } from '../../support/diagnostic.ts';
+import { asFailure, Diagnostic, type Problem } from '../../support/diagnostic.ts';
+import { OUT_OF_MEMORY } from '../../support/memory.ts';
 import type { SourceFile, SourceRange } from '../../support/source.ts';
 import type { Attribute, Block, Body, Expression } from './ast.ts';
 import { Cursor, type ItemList } from './cursor.ts';
@@ -20,8 +21,15 @@ export interface TolerantParse {
 
 /** Parses any text, as an editor needs: after an error it goes on at the next attribute, block or object item. */
 export function parseTolerantly(file: SourceFile): TolerantParse {
-  const valid = ifValid(() => parseHcl(file));
-  if (valid) return { body: valid, problems: [] };
+  try {
+    return { body: parseHcl(file), problems: [] };
+  } catch (error) {
+    const { problem } = asFailure(error);
+    if (problem.summary === OUT_OF_MEMORY.summary) {
+      const nothing = { attributes: new Map(), blocks: [], incomplete: true as const };
+      return { body: bodyOf(nothing, { file, start: 0, end: 0 }, true), problems: [problem] };
+    }
+  }
   const read = (trustsIndentation: boolean): TolerantParse => {
     const cursor = new RecoveringCursor(file, trustsIndentation);
     return { body: readFile(cursor), problems: cursor.problems };
