@@ -1,7 +1,8 @@
-import { isMap, isScalar, isSeq, parseDocument, type ParsedNode } from 'yaml';
+import { isMap, isScalar, isSeq, parseDocument, type ParsedNode, type YAMLMap } from 'yaml';
 import type { Definition } from '../config/origins/origin-leads.ts';
 import type { Expression } from '../hcl/syntax/ast.ts';
 import { Cache } from '../support/cache.ts';
+import { remember } from '../support/memo.ts';
 import type { SourceRange } from '../support/source.ts';
 
 const DOCUMENTS = new Cache<ParsedNode | null>('until-files-change');
@@ -11,6 +12,12 @@ const LONGEST_TEXT = 1_000_000;
 
 const argumentOf = (call: Expression | undefined, ...names: string[]): Expression | undefined =>
   call?.kind === 'call' && names.includes(call.name) ? call.args[0] : undefined;
+
+type Pairs = Map<unknown, YAMLMap.Parsed['items'][number]>;
+const pairs = new WeakMap<YAMLMap.Parsed, Pairs>();
+
+const pairsOf = (map: YAMLMap.Parsed): Pairs =>
+  remember(pairs, map, () => new Map(map.items.map((pair) => [isScalar(pair.key) && pair.key.value, pair])));
 
 /** For a part of `yamldecode(file(...))` or `jsondecode(file(...))`: its place in that file. May throw or suspend. */
 export function placeInData({ file, expression, path }: Definition): SourceRange | undefined {
@@ -28,9 +35,7 @@ export function placeInData({ file, expression, path }: Definition): SourceRange
   );
   let place: SourceRange | undefined;
   for (const step of path) {
-    const pair = isMap(node)
-      ? node.items.findLast(({ key }) => isScalar(key) && key.value === String(step))
-      : undefined;
+    const pair = isMap(node) ? pairsOf(node).get(String(step)) : undefined;
     node = (isSeq(node) ? node.items[Number(step)] : pair?.value) ?? null;
     if (!node) break;
     place = { file: source, start: (pair?.key ?? node).range[0], end: node.range[1] };

@@ -9,7 +9,7 @@ import { deepMarks, SENSITIVE, withMarks } from '../hcl/values/marks.ts';
 import { type Entries, type Mark, NULL, objectValue, unknownValue, type Value } from '../hcl/values/value.ts';
 import type { ModuleInterface, Output } from '../module/interface.ts';
 import { ifValid, type Problem } from '../support/diagnostic.ts';
-import { didYouMean } from '../support/text/suggest.ts';
+import { didYouMean, shortlister } from '../support/text/suggest.ts';
 import type { UnitFinding } from './finding.ts';
 import { placeOfKey } from './places.ts';
 
@@ -81,6 +81,7 @@ export function undeclaredMocks(
     const module = own && configPath && moduleAt(configPath);
     if (!module || own.marks?.has(SENSITIVE)) return [];
     const applied = appliedMocksOf(block, address, module);
+    const near = shortlister([...module.outputs.keys()]);
     return [...entriesOf(own).keys()]
       .filter((name) => !module.outputs.has(name) && !applied.has(name))
       .map((name) => ({
@@ -88,8 +89,7 @@ export function undeclaredMocks(
         problem: {
           summary: `The module of dependency "${block.name}" declares no output for the mock "${name}"`,
           detail: outputsText(module),
-          fix:
-            didYouMean(name, module.outputs.keys()) ?? 'Remove the mock, or add the output to that module.',
+          fix: didYouMean(name, near(name)) ?? 'Remove the mock, or add the output to that module.',
           range: placeOfKey(unit.file, ['dependency', block.name, 'mock_outputs', ...address, name], mocks)
             .range,
         },

@@ -79,5 +79,13 @@ export function partAt(expression: Expression, [step, ...rest]: ValuePath): Expr
 /** The same place in a text that has stars there, so that an excerpt shows no secret. */
 export function concealed({ file, start, end }: SourceRange): SourceRange {
   const hidden = file.text.slice(start, end).replace(/[^\r\n]/g, '*');
-  return { file: { ...file, text: file.text.slice(0, start) + hidden + file.text.slice(end) }, start, end };
+  const starred = {
+    path: file.path,
+    original: file.original ?? file,
+    // Not kept, or each finding would hold a copy of its file.
+    get text() {
+      return file.text.slice(0, start) + hidden + file.text.slice(end);
+    },
+  };
+  return { file: starred, start, end };
 }

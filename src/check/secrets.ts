@@ -5,8 +5,9 @@ import { isSecretFile } from '../config/secret-sources.ts';
 import { numberToText } from '../hcl/values/number.ts';
 import { childrenOf, isMapping, type Value } from '../hcl/values/value.ts';
 import { isCode } from '../module/files.ts';
+import { remember } from '../support/memo.ts';
 import type { Conceal } from '../support/secrets/secrets.ts';
-import { type SourceRange, textOf } from '../support/source.ts';
+import { type SourceFile, type SourceRange, textOf } from '../support/source.ts';
 import type { Finding } from './finding.ts';
 import { concealed } from './places.ts';
 
@@ -27,6 +28,11 @@ function textsIn(value: Value): string[] {
   return [...(isMapping(value) ? value.entries.keys() : []), ...[...childrenOf(value)].flatMap(textsIn)];
 }
 
+const starred = new WeakMap<SourceFile, SourceFile>();
+
+const allStars = (file: SourceFile): SourceFile =>
+  remember(starred, file, () => concealed({ file, start: 0, end: file.text.length }).file);
+
 /** A finding that is fit for a CI log. One line of a file of secrets may hold several, so all of it is hidden. */
 export function withoutSecrets(finding: Finding, conceal: Conceal): Finding {
   const { summary, detail, fix, range, notes } = finding.problem;
@@ -38,9 +44,7 @@ export function withoutSecrets(finding: Finding, conceal: Conceal): Finding {
     fix: fix && conceal(fix),
     notes: notes?.map((note) => ({ ...note, message: conceal(note.message) })),
     range:
-      range && file && holdsSecrets(file.path)
-        ? { ...range, file: concealed({ file, start: 0, end: file.text.length }).file }
-        : range,
+      range && file && holdsSecrets(file.path) ? { ...range, file: allStars(file.original ?? file) } : range,
   };
   return { ...finding, problem };
 }

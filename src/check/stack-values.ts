@@ -1,11 +1,11 @@
 import path from 'node:path';
 import type { ConfigFile } from '../config/load/config-file.ts';
-import { VALUES_NAME } from '../config/load/values-file.ts';
+import { VALUES_NAME, valuesBody } from '../config/load/values-file.ts';
 import type { ValuePath } from '../config/origins/value-path.ts';
 import { autoincludeNameOf } from '../config/stacks/autoinclude.ts';
 import type { StackPart } from '../config/stacks/stack.ts';
 import type { Block, Body, Expression } from '../hcl/syntax/ast.ts';
-import { parseHcl, parseTolerantly } from '../hcl/syntax/parser.ts';
+import { parseTolerantly } from '../hcl/syntax/parser.ts';
 import { amend } from '../support/diagnostic.ts';
 import type { SourceFile, SourceRange } from '../support/source.ts';
 import type { Finding } from './finding.ts';
@@ -43,7 +43,9 @@ export class StackValues {
     if (!owner || !layer) return range;
     // The range's own text may have been concealed.
     const source = owner.stack.unit.loader.readHcl(range.file.path);
-    const attribute = [...parseHcl(source).attributes.values()].find((each) => holds(each.range, range));
+    const attribute = [...valuesBody(owner.stack, range.file.path).attributes.values()].find((each) =>
+      holds(each.range, range),
+    );
     if (!attribute || !layer.expression) return layer.range;
     const inValues = [attribute.name, ...pathTo(range, attribute.expression)];
     const written = this.#written(placeInValue(owner.stack, layer.expression, inValues));

@@ -8,12 +8,15 @@ interface Cell {
   readonly right?: boolean;
 }
 
-/** The library takes its time over each character. */
-export const widthOf = (text: string): number => (/^[ -~]*$/.test(text) ? text.length : stringWidth(text));
+/** Wider than any terminal. The libraries take quadratic time over such a text. */
+const LONGEST_MEASURED = 5000;
+
+export const widthOf = (text: string): number =>
+  text.length > LONGEST_MEASURED || /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
 
 /** Breaks a line between words. A word that is too long stays whole, so that a path can still be copied. */
 export function wrapped(text: string, columns = Infinity, indent = '', hanging = indent): string {
-  if (indent.length + widthOf(text) <= columns) return indent + text;
+  if (text.length > LONGEST_MEASURED || indent.length + widthOf(text) <= columns) return indent + text;
   return indent + wrapAnsi(text, columns - hanging.length).replaceAll('\n', `\n${hanging}`);
 }
 

@@ -2,6 +2,8 @@ export interface SourceFile {
   /** Absolute, or a label such as `<filter>` for text that came from no file. */
   readonly path: string;
   readonly text: string;
+  /** For a text with stars in place of a secret: the file as it is, which has the same lines. */
+  readonly original?: SourceFile;
 }
 
 /** Offsets are UTF-16 indexes into the file's text; `end` is exclusive. */
@@ -21,7 +23,8 @@ interface SourcePosition {
 /** One file may have thousands of places to report. */
 const lineStarts = new WeakMap<SourceFile, number[]>();
 
-export function positionOf({ file, start }: SourceRange): SourcePosition {
+export function positionOf({ file: shown, start }: SourceRange): SourcePosition {
+  const file = shown.original ?? shown;
   let starts = lineStarts.get(file);
   if (!starts) {
     starts = [0, ...Array.from(file.text.matchAll(/\n/g), ({ index }) => index + 1)];

@@ -2,13 +2,16 @@ import type { UnitConfig } from '../../config/load/unit.ts';
 import type { ValuePath } from '../../config/origins/value-path.ts';
 import { entriesOf, rangeOfKey, type Setting } from '../../config/schema/setting.ts';
 import { credentialsIn } from '../../config/secret-sources.ts';
+import type { Body } from '../../hcl/syntax/ast.ts';
 import { parseHclJson } from '../../hcl/syntax/json.ts';
 import { parseHcl } from '../../hcl/syntax/parser.ts';
 import { SENSITIVE, withMarks } from '../../hcl/values/marks.ts';
 import type { Value } from '../../hcl/values/value.ts';
 import type { ModuleInterface, Variable } from '../../module/interface.ts';
 import { type GivenVariable, receivedValue } from '../../module/tfvars.ts';
+import { Cache } from '../../support/cache.ts';
 import { amend, ifValid, type Note } from '../../support/diagnostic.ts';
+import { memo } from '../../support/memo.ts';
 import { type SourceRange, textOf } from '../../support/source.ts';
 import { closestName, didYouMean, shortlister } from '../../support/text/suggest.ts';
 import { receivedInput } from '../../workdir/inputs.ts';
@@ -20,6 +23,8 @@ import { validationVerdicts } from '../values/validation.ts';
 import type { OtherVariables, Verdict } from '../values/verdict.ts';
 import { verdictsOn } from '../values/verdicts.ts';
 import { type Given, placeOfArgument } from './given.ts';
+
+const VAR_FILE_BODIES = new Cache<Body>('until-files-change');
 
 /** Holds what a unit sets against its module's variables. May suspend. */
 export function variableFindings(unit: UnitConfig, module: ModuleInterface, given: Given): UnitFinding[] {
@@ -56,13 +61,14 @@ export function variableFindings(unit: UnitConfig, module: ModuleInterface, give
       continue;
     }
     const other = given.variables.get(name);
+    const credentials = memo(() => credentialsIn(value, name));
     for (const verdict of verdictsOn(variable, value, others, unit.loader.caches)) {
       const places = other
         ? placesOfGiven(unit, name, other, given, verdict.path)
         : placesOfValue(unit.file, name, verdict.path);
       const fallback = setting && !other ? rangeOfKey(setting, name) : placeForInputs(unit);
       const [range = fallback, use] = places;
-      const showsCredential = credentialsIn(value, name).some((text) => text && textOf(range).includes(text));
+      const showsCredential = credentials().some((text) => text && textOf(range).includes(text));
       findings.push(
         placed({ ...verdict, sensitive: verdict.sensitive || showsCredential }, range, use, other),
       );
@@ -127,7 +133,8 @@ function placesOfGiven(
     return [range ?? placeForInputs(unit)];
   }
   if ('start' in file) return [file];
-  const body = ifValid(() => (by.endsWith('.json') ? parseHclJson(file, new Map()) : parseHcl(file)));
+  const parse = (): Body => (by.endsWith('.json') ? parseHclJson(file, new Map()) : parseHcl(file));
+  const body = ifValid(() => unit.loader.caches.get(VAR_FILE_BODIES, by, parse));
   const expression = body?.attributes.get(name)?.expression;
   return [expression ? partAt(expression, path).range : { file, start: 0, end: 0 }];
 }

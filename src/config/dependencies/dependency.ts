@@ -108,7 +108,8 @@ function resolveTarget({ dir, unit }: ConfigFile, location: string, range: Sourc
     missing({
       summary: `The dependency ${target} does not exist`,
       fix:
-        suggestPath(dir, target) ?? `Correct the path. A relative one starts from the unit's folder, ${dir}.`,
+        suggestPath(dir, target, (folder) => loader.namesIn(folder)) ??
+        `Correct the path. A relative one starts from the unit's folder, ${dir}.`,
       range,
     }),
   );

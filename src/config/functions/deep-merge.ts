@@ -22,8 +22,7 @@ export const deepMerge: TerragruntFunction = () =>
     returns: ANY,
     run: (layers) =>
       layers.reduce((base, over) => {
-        // Each layer copies the keys of those before it.
-        spend(10 + asMapping(base).entries.size);
+        spend(10);
         spendOnReading(over);
         return mergeValues(base, over, 'deep');
       }, EMPTY),

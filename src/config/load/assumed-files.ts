@@ -2,20 +2,21 @@ import path from 'node:path';
 import type { Body } from '../../hcl/syntax/ast.ts';
 import { ancestorsOf, isWithin } from '../../support/fs/paths.ts';
 import { remember } from '../../support/memo.ts';
+import type { SourceFile } from '../../support/source.ts';
 
 /** A copy of `original`, or a generated file with this `text`. */
 type Content = { readonly original: string } | { readonly text: string };
 
 /** Files that evaluation sees although they are not written, such as those of a stack that is only in memory. */
 export class AssumedFiles {
-  readonly #contents = new Map<string, Content>();
+  readonly #contents = new Map<string, Content & { readonly path: string }>();
   readonly #edits = new Map<string, (body: Body) => Body>();
   readonly #removed = new Set<string>();
   /** The names in each folder above such a file. */
   readonly #names = new Map<string, Set<string>>();
 
   add(file: string, content: Content): void {
-    this.#contents.set(file, content);
+    this.#contents.set(file, { ...content, path: file });
     for (const each of ancestorsOf(file).slice(0, -1))
       remember(this.#names, path.dirname(each), () => new Set()).add(path.basename(each));
   }
@@ -51,8 +52,13 @@ export class AssumedFiles {
   }
 
   textOf(file: string): string | undefined {
+    return this.sourceOf(file)?.text;
+  }
+
+  /** Always the same object, under which its syntax tree and its lines are remembered. */
+  sourceOf(file: string): SourceFile | undefined {
     const content = this.#contents.get(file);
-    return content && 'text' in content ? content.text : undefined;
+    return content && 'text' in content ? content : undefined;
   }
 
   edited(file: string, body: Body): Body {

@@ -4,7 +4,7 @@ import type { HclFunction, Names, Scope } from '../../hcl/eval/scope.ts';
 import type { Body, Expression } from '../../hcl/syntax/ast.ts';
 import type { LazyEntries } from '../../hcl/values/lazy-entries.ts';
 import { type Entries, objectValue, type Value } from '../../hcl/values/value.ts';
-import { memo } from '../../support/memo.ts';
+import { memo, remember } from '../../support/memo.ts';
 import type { SourceRange } from '../../support/source.ts';
 import { BodySection } from '../schema/file-sections.ts';
 import type { Section } from '../schema/section.ts';
@@ -44,6 +44,9 @@ export class ConfigFile {
   #own: Section | undefined;
   #locals: LazyEntries | undefined;
   #scope: Scope | undefined;
+  #inputsInEffect: Map<string | undefined, Expression> | undefined;
+  #features: Value | undefined;
+  #values: (() => Value) | undefined;
   /** The file's own include blocks. For all that makes up a unit, ask `files` or `mergedFiles`. */
   readonly includes = memo(() => this.#findIncludes());
   readonly autoinclude = memo((): ConfigFile | undefined => autoincludeOf(this));
@@ -83,6 +86,14 @@ export class ConfigFile {
     return (this.#locals ??= localsOf(this));
   }
 
+  get features(): Value {
+    return (this.#features ??= featureVariable(this));
+  }
+
+  get values(): Value {
+    return (this.#values ??= memo(() => valuesVariable(this), { name: 'values' }))();
+  }
+
   /** `variables` come on top of the file's own. */
   evaluate(expression: Expression, variables?: Entries): Value {
     const scope = (this.#scope ??= this.#scopeWith(this.includes));
@@ -99,7 +110,10 @@ export class ConfigFile {
     const over = expression === this.body.attributes.get('inputs')?.expression && this.autoinclude();
     if (!over) return expression;
     const replaced = entriesOf(over.merged().value('inputs'));
-    return withoutKeys(expression, (key) => key !== spared && replaced.has(key));
+    const kept = spared !== undefined && replaced.has(spared) ? spared : undefined;
+    return remember((this.#inputsInEffect ??= new Map<string | undefined, Expression>()), kept, () =>
+      withoutKeys(expression, (key) => key !== kept && replaced.has(key)),
+    );
   }
 
   #findIncludes(): readonly Include[] {
@@ -152,6 +166,6 @@ const VARIABLES = new Map<string, (file: ConfigFile) => Value>([
   ['local', (file) => objectValue(file.locals)],
   ['dependency', (file) => file.dependencies()],
   ['include', (file) => includeVariable(file.includes())],
-  ['feature', featureVariable],
-  ['values', valuesVariable],
+  ['feature', (file) => file.features],
+  ['values', (file) => file.values],
 ]);

@@ -164,8 +164,7 @@ export class ConfigLoader {
 
   /** A file of HCL or JSON: config, tfvars or a module's code. It is the same object until the file changes. */
   readHcl(named: string): SourceFile {
-    const text = this.assumed.textOf(named);
-    return text === undefined ? this.#source(this.originalOf(named)) : { path: named, text };
+    return this.assumed.sourceOf(named) ?? this.#source(this.originalOf(named));
   }
 
   readText(named: string): string {

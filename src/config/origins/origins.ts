@@ -1,8 +1,9 @@
-import type { Call, Expression } from '../../hcl/syntax/ast.ts';
+import type { Call, Expression, ObjectConstructor } from '../../hcl/syntax/ast.ts';
 import { childExpressions, references } from '../../hcl/syntax/walk.ts';
 import { numberToText } from '../../hcl/values/number.ts';
 import { isSequence, type Value } from '../../hcl/values/value.ts';
 import { ifValid } from '../../support/diagnostic.ts';
+import { memo, remember } from '../../support/memo.ts';
 import type { SourceRange } from '../../support/source.ts';
 import type { ConfigFile } from '../load/config-file.ts';
 import { type Lead, leadsOf, type Outside, type Definition, readsOutside } from './origin-leads.ts';
@@ -32,9 +33,23 @@ export function follow(lead: Lead): (Origin | Outside)[] {
   return 'expression' in lead ? trace(lead, lead.expression, lead.path, lead.expression) : [lead];
 }
 
+/** The trace of each key passes through the same expressions, so what is learnt of one is kept. */
+function once<Part extends Expression, T>(
+  compute: (file: ConfigFile, part: Part) => T,
+): (file: ConfigFile, part: Part) => T {
+  const byFile = new WeakMap<ConfigFile, WeakMap<Part, () => T>>();
+  return (file, part) => {
+    const known = remember(byFile, file, () => new WeakMap());
+    return remember(known, part, () => memo(() => compute(file, part)))();
+  };
+}
+
 /** A branch that was not taken, or a setting that was overridden, need not be valid. */
-const valueOf = (file: ConfigFile, expression: Expression): Value | undefined =>
-  ifValid(() => file.evaluate(expression));
+const valueOf = once((file, expression) => ifValid(() => file.evaluate(expression)));
+
+const membersOf = once(
+  (file, { items }: ObjectConstructor) => new Map(items.map(({ key, value }) => [keyOf(file, key), value])),
+);
 
 /** `shown` is the expression to point at: the whole of a traversal, while we walk to its start. */
 function trace(definition: Definition, expression: Expression, path: ValuePath, shown: Expression): Origin[] {
@@ -95,10 +110,7 @@ function traceInside(
       );
     }
     case 'object':
-      return member(
-        expression.items.findLast((item) => keyOf(file, item.key) === String(key))?.value,
-        String(key),
-      );
+      return member(membersOf(file, expression).get(String(key)), String(key));
     case 'tuple':
       return member(expression.items[Number(key)], Number(key));
     case 'call':

@@ -1,3 +1,4 @@
+import { spend } from '../../hcl/eval/steps.ts';
 import { asMergeOf, visibleMarks, withMarks } from '../../hcl/values/marks.ts';
 import {
   type Entries,
@@ -8,12 +9,15 @@ import {
   unknownValue,
   type Value,
 } from '../../hcl/values/value.ts';
+import { remember } from '../../support/memo.ts';
 import type { AttributeMerge } from './definitions.ts';
 import { Section } from './section.ts';
 import { entriesOf, type Setting } from './setting.ts';
 
 /** An included section with the including one laid over it. */
 export class MergedSection extends Section {
+  #merged: Map<string, Setting> | undefined;
+
   constructor(
     private readonly base: Section,
     private readonly over: Section,
@@ -37,7 +41,10 @@ export class MergedSection extends Section {
     const base = this.base.setting(name);
     if (!base || (!this.isAutoinclude && staysBehind?.(base.layers[0].range))) return over;
     if (!over) return base;
-    return { value: mergeValues(base.value, over.value, rule), layers: [...over.layers, ...base.layers] };
+    return remember((this.#merged ??= new Map<string, Setting>()), name, () => ({
+      value: mergeValues(base.value, over.value, rule),
+      layers: [...over.layers, ...base.layers],
+    }));
   }
 
   override withVariables(variables: Entries): Section {
@@ -62,12 +69,14 @@ function mergeBlocks(
   over: readonly Section[],
   strategy: 'shallow' | 'deep' | 'replace',
 ): Section[] {
+  const overriding = new Map(over.map((block) => [block.name, block]));
+  const inheritedNames = new Set(base.map(({ name }) => name));
   const merged = base.map((inherited) => {
-    const own = over.findLast(({ name }) => name === inherited.name);
+    const own = overriding.get(inherited.name);
     if (!own) return inherited;
     return strategy === 'replace' ? own : new MergedSection(inherited, own, strategy);
   });
-  return [...merged, ...over.filter((own) => !base.some(({ name }) => name === own.name))];
+  return [...merged, ...over.filter(({ name }) => !inheritedNames.has(name))];
 }
 
 const isEmptyText = (value: Value): boolean => value.kind === 'string' && value.value === '';
@@ -80,6 +89,8 @@ export function mergeValues(base: Value, over: Value, rule: Rule): Value {
   if (base.kind === 'unknown' && (isMapping(over) || isSequence(over)))
     return withMarks(unknownValue(), visibleMarks(over, new Set(base.marks)));
   if (isMapping(base) && isMapping(over)) {
+    // Each layer of deep_merge() copies the keys of those before it.
+    spend(base.entries.size / 2);
     const entries = new Map(entriesOf(base));
     for (const [name, value] of entriesOf(over)) {
       const inherited = entries.get(name);
@@ -89,6 +100,7 @@ export function mergeValues(base: Value, over: Value, rule: Rule): Value {
     return entries.size > 0 ? objectValue(entries) : over;
   }
   if (rule === 'maps' || !isSequence(base) || !isSequence(over)) return over;
+  spend(base.items.length / 16);
   const items = rule === 'prepend' ? [...over.items, ...base.items] : [...base.items, ...over.items];
   const joined = tupleValue(rule === 'prepend' || rule === 'union' ? withoutRepeats(items) : items);
   return withMarks(withMarks(joined, base.marks), over.marks);

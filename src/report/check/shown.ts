@@ -35,7 +35,13 @@ export function shownFrom(base: string, cacheDir: string | undefined): (finding:
   const renamed = (range: SourceRange | undefined): SourceRange | undefined =>
     range && {
       ...range,
-      file: remember(files, range.file, () => ({ ...range.file, path: nameOf(range.file.path) })),
+      file: remember(files, range.file, () => ({
+        path: nameOf(range.file.path),
+        original: range.file.original,
+        get text() {
+          return range.file.text;
+        },
+      })),
     };
   return (finding) => {
     const { summary, detail, fix } = finding.problem;

@@ -115,13 +115,13 @@ const DECIDING_VARIABLES = ['TF_WORKSPACE', 'TF_CLI_ARGS', 'TF_CLI_ARGS_init'];
 
 /** That of the commands which reach the state. An `init` that runs by itself has the variables of its command. */
 function stateEnvironment(unit: UnitConfig): Environment | undefined {
-  let env = unit.credentials.settings();
+  const env = { ...unit.credentials.settings() };
   for (const block of unit.settings().block('terraform')?.blocks('extra_arguments') ?? []) {
     if (!isAbsentOrKnown(block.value('commands'))) return undefined;
     const variables = entriesOf(block.value('env_vars'));
     if (!DECIDING_VARIABLES.every((name) => isAbsentOrKnown(variables.get(name)))) return undefined;
     if (block.strings('commands')?.some((command) => ['init', 'plan', 'apply'].includes(command)))
-      env = { ...env, ...Object.fromEntries(envVarsOf(block)) };
+      Object.assign(env, Object.fromEntries(envVarsOf(block)));
   }
   return env;
 }
