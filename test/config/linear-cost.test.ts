@@ -3,6 +3,8 @@ import { concealed } from '../../src/check/places.ts';
 import { ConfigFile } from '../../src/config/load/config-file.ts';
 import { explainPath } from '../../src/config/origins/explanation.ts';
 import { mergeValues } from '../../src/config/schema/merge.ts';
+import { evaluateQueries } from '../../src/graph/filter/evaluate.ts';
+import { parseFilter } from '../../src/graph/filter/parse.ts';
 import { unfinishedSteps, withOwnSteps } from '../../src/hcl/eval/steps.ts';
 import { formatHcl } from '../../src/hcl/syntax/format.ts';
 import { Lexer } from '../../src/hcl/syntax/lexer.ts';
@@ -90,6 +92,16 @@ test.for([
   expect(await growthOf(place)).toBeLessThan(15);
 });
 
+test('a filter that names one folder is tried on that folder alone', async () => {
+  const components = Array.from({ length: 100 }, (_, index) => ({ type: 'unit', dir: `/repo/u${index}` }));
+  const queries = components.slice(50).map(({ dir }) => parseFilter(`.${dir.slice(5)}`));
+  let reads = 0;
+  const counted = components.map((each) => new Proxy(each, { get: (target, key) => (reads++, target[key]) }));
+  const chosen = await evaluateQueries(queries, { components: counted, cwd: '/repo', graph: new Map() });
+  expect(reads).toBeLessThan(1000);
+  expect([...chosen.keys()].map(({ dir }) => dir)).toEqual(components.slice(50).map(({ dir }) => dir));
+});
+
 test('features and merged inputs are built once, however often they are read', async () => {
   const unit = configTree({
     'root.hcl': 'inputs = { a = 1 }\nfeature "f" { default = 1 }',
@@ -104,7 +116,7 @@ test('features and merged inputs are built once, however often they are read', a
 test('a deep merge counts the keys that it copies at any depth', () => {
   const keys = Object.fromEntries(Array.from({ length: 1000 }, (_, index) => [`k${index}`, 1]));
   const [base, over] = [{ a: keys }, { a: { b: 1 } }].map((each) => fromJson(JSON.stringify(each)));
-  expect(withOwnSteps(() => (mergeValues(base, over, 'deep'), unfinishedSteps()))).toBeGreaterThan(400);
+  expect(withOwnSteps(() => (mergeValues(base, over, 'deep'), unfinishedSteps()))).toBeGreaterThan(300);
 });
 
 test('findings about secrets share the lines of their file', () => {

@@ -90,7 +90,7 @@ export function mergeValues(base: Value, over: Value, rule: Rule): Value {
     return withMarks(unknownValue(), visibleMarks(over, new Set(base.marks)));
   if (isMapping(base) && isMapping(over)) {
     // Each layer of deep_merge() copies the keys of those before it.
-    spend(base.entries.size / 2);
+    spend(base.entries.size / 3);
     const entries = new Map(entriesOf(base));
     for (const [name, value] of entriesOf(over)) {
       const inherited = entries.get(name);

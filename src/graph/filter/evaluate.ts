@@ -1,4 +1,6 @@
+import path from 'node:path';
 import { isWithin, relativePath } from '../../support/fs/paths.ts';
+import { memo, remember } from '../../support/memo.ts';
 import type { Graph } from '../graph.ts';
 import { reverseGraph, targetsOf } from '../order.ts';
 import { type Component, type MatchContext, matcherFor, type Reason } from './match.ts';
@@ -17,17 +19,18 @@ interface FilterContext extends MatchContext {
 
 /** The union of the queries, or everything if none adds, less what the purely negative ones name. */
 export async function evaluateQueries(queries: readonly Query[], context: FilterContext): Promise<Chosen> {
-  const start = (withRemoved: boolean): Chosen => {
-    const inside = context.components.filter(
+  const start = (withRemoved: boolean, components = context.components): Chosen => {
+    const inside = components.filter(
       ({ external, removed, recorded }) => !external && (withRemoved || recorded || !removed),
     );
     return new Map(inside.map((component) => [component, undefined]));
   };
+  const namedBy = folderLookup(context);
   const adding = queries.filter((query) => !subtracts(query));
   let chosen: Chosen = adding.length > 0 ? new Map<Component, Reason>() : start(false);
   for (const query of adding) {
     const [range] = query.flatMap(({ test, negated }) => (test.kind === 'git' && !negated ? test : []));
-    let result = start(range !== undefined);
+    let result = start(range !== undefined, namedBy(query));
     for (const term of query) result = await narrow(result, term, context);
     for (const [component, reason] of result) {
       if (!chosen.has(component) || chosen.get(component)?.kind === 'uncertain')
@@ -40,6 +43,19 @@ export async function evaluateQueries(queries: readonly Query[], context: Filter
   }
   for (const term of queries.filter(subtracts).flat()) chosen = await narrow(chosen, term, context);
   return chosen;
+}
+
+/** A script may name thousands of folders, each in a query of its own. Undefined for any other kind of query. */
+function folderLookup({ components, cwd }: FilterContext): (query: Query) => Component[] | undefined {
+  const byFolder = memo(() => {
+    const found = new Map<string, Component[]>();
+    for (const each of components) remember(found, relativePath(cwd, each.dir), () => []).push(each);
+    return found;
+  });
+  return ([first]) =>
+    first?.test.kind === 'path' && !first.negated && !first.ofStacks && !/[*?[{}\\]/.test(first.test.value)
+      ? (byFolder().get(relativePath(cwd, path.resolve(cwd, first.test.value))) ?? [])
+      : undefined;
 }
 
 async function narrow(candidates: Chosen, term: Term, context: FilterContext): Promise<Chosen> {
