@@ -58,7 +58,8 @@ describeWith(['tofu'], 'a recorded move', () => {
   });
 
   const generated = /generate = .*\n/;
-  const encryption = 'encryption = { key_provider = "pbkdf2", passphrase = "sixteen characters or more" }\n';
+  const encryption =
+    'encryption = { key_provider = "pbkdf2", passphrase = "sixteen characters or more", iterations = 200000, hash_function = "sha256" }\n';
   const inRoot = 'path = "${get_parent_terragrunt_dir()}';
   test.each([
     ['encrypted state', { 'root.hcl': LOCAL_ROOT.replace(generated, `$&${encryption}`) }],
