@@ -6,7 +6,8 @@ const CODE = '\0';
 const ATTRIBUTE = /^\s*(?:[-+~] )?[\w-]+ += /;
 const HEADING = /^(?:.{3} (?:resource|data) ".*\{|\s*(?:[-+~] )?[\w-]+ \{|Plan: .*|Changes to Outputs:)$/;
 const COMMENT = /^\s*# /;
-const REMARK = /\((?:known after apply|sensitive value)\)|# forces replacement$|# \(\d+ unchanged \w+ hidden\)$/g;
+const REMARK =
+  /\((?:known after apply|sensitive value)\)|# forces replacement$|# \(\d+ unchanged \w+ hidden\)$/g;
 
 /** Where a line's text starts, after any sign. */
 export const indentOf = (line: string): number => /^\s*(?:[-+~] )?/.exec(line)?.[0].length ?? 0;
