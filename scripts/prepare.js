@@ -1,21 +1,33 @@
 // npm runs this before it packs the project, and when it installs the project from git.
-import { existsSync, mkdirSync, readFileSync, realpathSync, unlinkSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  unlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import path from 'node:path';
 import { npmIn } from './npm.js';
-import './setup.js';
 
 // To build a git URL, npm runs a second `npm install` in a temporary clone. That one inherits --global, so it
 // replaces our global folder, and the dependencies in it, with a link to the clone, which is soon deleted.
-// Once the second npm (which has _PACOTE_NO_PREPARE_ set) is done, put the folder and the dependencies back.
+// Each npm runs this script. The second has _PACOTE_NO_PREPARE_ set, and comes here first.
 const { npm_config_global_prefix: prefix, npm_package_name: name, _PACOTE_NO_PREPARE_: inner } = process.env;
 const clone = realpathSync('.');
-if (prefix && !inner && path.basename(clone).startsWith('git-clone')) {
-  const folder = path.join(prefix, process.platform === 'win32' ? '' : 'lib', 'node_modules', name);
-  if (existsSync(folder) && realpathSync(folder) === clone) {
-    unlinkSync(folder);
-    mkdirSync(folder);
-    const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
-    writeFileSync(path.join(folder, 'package.json'), JSON.stringify({ dependencies }));
-    npmIn(folder, 'install', '--no-package-lock');
-  }
+const folder = prefix && path.join(prefix, process.platform === 'win32' ? '' : 'lib', 'node_modules', name);
+const isLinked =
+  path.basename(clone).startsWith('git-clone') && existsSync(folder) && realpathSync(folder) === clone;
+
+if (!isLinked) await import('./setup.js');
+else if (!inner) {
+  // The first npm may still be unpacking dependencies, and through the link it would write into the build's.
+  unlinkSync(folder);
+  await import('./setup.js');
+  rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  mkdirSync(folder, { recursive: true });
+  const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+  writeFileSync(path.join(folder, 'package.json'), JSON.stringify({ dependencies }));
+  npmIn(folder, 'install', '--no-package-lock');
 }
