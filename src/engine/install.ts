@@ -1,6 +1,6 @@
 import { chmod, mkdir, mkdtemp, readFile, rename, rm } from 'node:fs/promises';
 import path from 'node:path';
-import { Diagnostic, messageOf } from '../support/diagnostic.ts';
+import { Diagnostic } from '../support/diagnostic.ts';
 import { sha256 } from '../support/digest.ts';
 import type { Environment } from '../support/environment.ts';
 import { extractArchive } from '../support/fs/archive.ts';
@@ -8,7 +8,7 @@ import { errorCode, isFile } from '../support/fs/files.ts';
 import type { Log } from '../support/log.ts';
 import { download } from '../support/net/download.ts';
 import { redactUrl } from '../support/secrets/secrets.ts';
-import { systemProblem } from '../support/system-errors.ts';
+import { systemFailure } from '../support/system-errors.ts';
 import { ENGINES, installedEnginePath, PINNED, type Release } from './locate.ts';
 
 const OFFICIAL_RELEASES = {
@@ -57,12 +57,8 @@ export async function installEngine(options: InstallOptions, release = PINNED): 
     await rename(unpacked, program);
   } catch (error) {
     if (errorCode(error) === undefined) throw error;
-    const cause = systemProblem(error);
-    throw new Diagnostic({
-      summary: `Cannot install ${name} in ${folder}`,
-      detail: cause?.summary ?? messageOf(error),
-      fix: cause?.fix ?? 'Check that the folder is writable and that its disk has room.',
-    });
+    const fix = 'Check that the folder is writable and that its disk has room.';
+    throw systemFailure(`Cannot install ${name} in ${folder}`, error, fix);
   } finally {
     if (staging) await rm(staging, { recursive: true, force: true });
   }

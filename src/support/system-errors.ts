@@ -1,6 +1,6 @@
 import { accessSync, constants, existsSync } from 'node:fs';
 import path from 'node:path';
-import type { Problem } from './diagnostic.ts';
+import { Diagnostic, messageOf, type Problem } from './diagnostic.ts';
 
 const FIXES = new Map([
   ['EMFILE', 'Raise the limit on open files with ulimit -n, or lower --parallelism.'],
@@ -24,6 +24,12 @@ export function systemProblem(error: unknown): Problem | undefined {
   if (!(error instanceof Error && 'syscall' in error)) return undefined;
   const { message, code } = trueError(error as NodeJS.ErrnoException);
   return { summary: message, fix: fixForCode(code) };
+}
+
+/** `fix` serves where the system's answer suggests none. */
+export function systemFailure(summary: string, error: unknown, fix?: string): Diagnostic {
+  const cause = systemProblem(error);
+  return new Diagnostic({ summary, detail: cause?.summary ?? messageOf(error), fix: cause?.fix ?? fix });
 }
 
 /** Asked to make folders on a read-only disk, Node.js says that they do not exist. */

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, realpathSync, type Stats, statSy
 import path from 'node:path';
 import { Diagnostic, messageOf } from '../diagnostic.ts';
 import { lineAt, type SourceFile } from '../source.ts';
-import { isShortage, systemProblem } from '../system-errors.ts';
+import { isShortage, systemFailure } from '../system-errors.ts';
 
 const MAX_SOURCE_BYTES = 16 * 1024 * 1024;
 
@@ -106,6 +106,5 @@ export function namesIn(folder: string): string[] {
 /** For a `catch`: a diagnostic for what the system has refused. Any other error is thrown on. */
 export function fsFailure(summary: string, error: unknown): Diagnostic {
   ignoreFsError(error);
-  const { summary: detail = messageOf(error), fix } = systemProblem(error) ?? {};
-  return new Diagnostic({ summary, detail, fix });
+  return systemFailure(summary, error);
 }
