@@ -115,15 +115,16 @@ const DECIDING_VARIABLES = ['TF_WORKSPACE', 'TF_CLI_ARGS', 'TF_CLI_ARGS_init'];
 
 /** That of the commands which reach the state. An `init` that runs by itself has the variables of its command. */
 function stateEnvironment(unit: UnitConfig): Environment | undefined {
-  const env = { ...unit.credentials.settings() };
+  const env = unit.credentials.settings();
+  let added: Record<string, string> | undefined;
   for (const block of unit.settings().block('terraform')?.blocks('extra_arguments') ?? []) {
     if (!isAbsentOrKnown(block.value('commands'))) return undefined;
     const variables = entriesOf(block.value('env_vars'));
     if (!DECIDING_VARIABLES.every((name) => isAbsentOrKnown(variables.get(name)))) return undefined;
     if (block.strings('commands')?.some((command) => ['init', 'plan', 'apply'].includes(command)))
-      Object.assign(env, Object.fromEntries(envVarsOf(block)));
+      Object.assign((added ??= {}), Object.fromEntries(envVarsOf(block)));
   }
-  return env;
+  return added ? { ...env, ...added } : env;
 }
 
 /** What the `-backend-config` flags of the unit's `init` set. */
